@@ -96,7 +96,7 @@ class Models:
     def record(self, scope: Scope) -> TrackRecord | None:
         """As it stood at the last training. Loads nothing."""
         saved = self._in_use(scope)
-        return TrackRecord(**saved.record) if saved and saved.record else None
+        return saved.track_record if saved else None
 
     def reading_cost(self, issues: Sequence[Issue], scopes: Iterable[Scope] = ()) -> ReadingCost:
         """What `read_ahead` would spend."""

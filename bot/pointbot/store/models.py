@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import (
     Connection,
@@ -18,9 +18,13 @@ from sqlalchemy import (
 )
 
 from pointbot.issue import Issue, learnable
+from pointbot.scale import Scale
 from pointbot.scope import Scope
 from pointbot.store.database import Database
 from pointbot.store.schema import model_states, models, projects
+
+if TYPE_CHECKING:
+    from pointbot_estimators.points.story import TrackRecord
 
 _KEPT = 4
 _COLUMNS = {"estimates": "labels"}
@@ -42,6 +46,17 @@ class SavedModel:
     #: Rolled back to, so only `train` replaces it.
     pinned: bool = False
     record: dict[str, Any] | None
+
+    @property
+    def track_record(self) -> "TrackRecord | None":
+        from pointbot_estimators.points.story import TrackRecord
+
+        return TrackRecord(**self.record) if self.record else None
+
+    @property
+    def scale(self) -> Scale:
+        """Enough to word the record's errors. The team's own sizes are not saved."""
+        return Scale.from_json({"unit": self.unit})
 
 
 _OF_SCOPE = (
