@@ -24,6 +24,8 @@ from pointbot.files.issues import read_issues
 from pointbot.forecast.items import WorkItem, dropped_as
 from pointbot_estimators.errors import NotEnoughHistory
 from pointbot_estimators.forecast.calendar import MONDAY_TO_FRIDAY as CALENDAR
+from pointbot_estimators.forecast.calendar import Floats
+from pointbot_estimators.forecast.cost import Charge
 from pointbot_estimators.forecast.history import (
     DAY,
     FORTNIGHT,
@@ -39,7 +41,7 @@ from pointbot_estimators.forecast.selection import (
     measure_selection,
     selection_pace,
 )
-from pointbot_estimators.forecast.simulation import PERCENTS, simulate
+from pointbot_estimators.forecast.simulation import PERCENTS, Forecast, simulate
 
 FEWEST_ISSUES = 8
 NEARLY_ALL = 0.9
@@ -62,6 +64,8 @@ class Forecasting:
     team: Pace | None
     baseline: float
     actual: float
+    #: The team's working days until then, times the selection's part of what it delivered in them.
+    effort: float
 
 
 def closing_days(items: Sequence[WorkItem]) -> list[date]:
@@ -138,11 +142,14 @@ def load(path: Path) -> Iterator[Forecasting]:
                 continue
             record = record_on(members, day, epic=kind == "epic")
             baseline = left * max((day - closed[0]).days, 28) / len(closed) if closed else math.inf
-            for frozen, end in ((False, nearly_done(members)), (True, nearly_done(known))):
-                if day < end < date.max:
+            for frozen, scope in ((False, members), (True, known)):
+                if day < (end := nearly_done(scope)) < date.max:
                     team, days = team_pace(day), (end - day).days
+                    own = sum(when > day for when, _ in deliveries(scope, end))
+                    everything = sum(count for when, count in by_day.items() if day < when <= end)
+                    effort = own and float(CALENDAR.working_days(day + DAY, end)) * own / everything
                     yield Forecasting(
-                        path.stem, kind, moment, day, frozen, record, team, baseline, days
+                        path.stem, kind, moment, day, frozen, record, team, baseline, days, effort
                     )
 
 
@@ -172,15 +179,31 @@ def fit(cases: Sequence[Forecasting]) -> Regression:
     return Regression(tuple(weights.tolist()), round(float(spread), 2))
 
 
-def predict(case: Forecasting, regression: Regression) -> list[float]:
+def predict(case: Forecasting, regression: Regression) -> Forecast:
     pace = selection_pace(case.record, case.team, frozen=case.frozen, regression=regression)
-    forecast = simulate(pace, case.record.remaining, case.day + DAY, CALENDAR)
+    return simulate(pace, case.record.remaining, case.day + DAY, CALENDAR)
+
+
+def days_left(case: Forecasting, forecast: Forecast) -> list[float]:
     return [(day - case.day).days if day else math.inf for day in map(forecast.finish, PERCENTS)]
 
 
-def row(label: str, cases: Sequence[Forecasting], predicted: dict[int, list[float]]) -> None:
+def costs_met(cases: Sequence[Forecasting], predicted: dict[int, Forecast]) -> tuple[int, Floats]:
+    """How many cases have a team with a pace, and the shares of them that kept within each cost."""
+    met = []
+    for case in cases:
+        if case.team and case.team.per_day:
+            forecast = predicted[id(case)]
+            charge = Charge.inferred(case.record, forecast.pace, case.team, frozen=case.frozen)
+            actual = case.effort / forecast.pace.periods.sprint_days
+            times = map(forecast.sprints, PERCENTS)
+            met.append([bool(time and actual <= charge.sprints(time, forecast)) for time in times])
+    return len(met), np.mean(met, axis=0)
+
+
+def row(label: str, cases: Sequence[Forecasting], predicted: dict[int, Forecast]) -> None:
     actual = np.array([[case.actual] for case in cases])
-    ours = np.array([predicted[id(case)] for case in cases])
+    ours = np.array([days_left(case, predicted[id(case)]) for case in cases])
     plain = np.array([[case.baseline, 4.5 * case.baseline] for case in cases])
     cells = [label, len(cases)]
     for days in (ours, plain):
@@ -188,7 +211,9 @@ def row(label: str, cases: Sequence[Forecasting], predicted: dict[int, list[floa
         factor = np.exp(np.median(np.abs(np.log(days[:, :1] / actual))))
         cells += [", ".join(f"{share:.0%}" for share in met), f"{factor:.2f}"]
     never = ", ".join(f"{share:.1%}" for share in np.isinf(ours).mean(axis=0))
-    print("|", " | ".join(map(str, [*cells, never])), "|")
+    count, met = costs_met(cases, predicted)
+    costs = f"{', '.join(f'{share:.0%}' for share in met)} of {count}"
+    print("|", " | ".join(map(str, [*cells, never, costs])), "|")
 
 
 def main() -> None:
@@ -201,7 +226,10 @@ def main() -> None:
         regression = fit([case for case in cases if case.project != path.stem])
         predicted |= {id(c): predict(c, regression) for c in cases if c.project == path.stem}
 
-    print("| Cases | Count | 50, 85, 95% met | Factor | Baseline: 50, 85% met | Factor | Never |")
+    print(
+        "| Cases | Count | 50, 85, 95% met | Factor | Baseline: 50, 85% met | Factor | Never "
+        "| Costs met |"
+    )
     growing = [case for case in cases if not case.frozen]
     under_way = [case for case in growing if case.moment in UNDER_WAY]
     row("Under way", under_way, predicted)

@@ -37,11 +37,18 @@ def test_a_young_epic_gets_a_wide_range_and_not_the_whole_team():
     assert result.finish(95)
 
 
-def test_a_late_date_does_not_multiply_an_epics_cost():
+def test_a_late_epic_costs_more_but_not_in_step_with_its_date():
     result = epic(done(20, 4), cost_per_sprint=1000)
+    later = days(result, 85) / days(result, 50)
+    assert 2.5 < result.cost(85) / result.cost(50) < 0.9 * later
+    assert result.cost_until(result.finish(85)) == result.cost(85)
+    assert result.cost_until(result.finish(95) + timedelta(99)) == result.cost(95)
+
+
+def test_a_late_date_does_not_multiply_the_cost_of_a_frozen_scope():
+    result = epic(done(20, 4), cost_per_sprint=1000, growth=0)
     assert days(result, 95) > 5 * days(result, 50)
     assert result.cost(50) <= result.cost(95) < 3 * result.cost(50)
-    assert result.cost_until(result.finish(95)) == result.cost(95)
 
 
 @pytest.mark.parametrize("past", [(), (9,), (20, 4), (33, 20, 4), (60, 45, 33, 20, 4)])

@@ -105,7 +105,7 @@ def result_json(result: ForecastResult) -> dict[str, object]:
         "unit": result.scale.unit if result.scale else "issues",
         "remaining": remaining_json(forecast.remaining),
         "pace": pace_json(forecast.pace) | {"from": result.pace_from},
-        "share": round(result.share, 3),
+        "share": round(result.charge.share, 3),
         "growth_per_sprint": round(result.growth, 2),
         "alternatives": {
             other.name: timing_json(Timing(forecast=other.forecast), by)

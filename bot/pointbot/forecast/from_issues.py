@@ -14,6 +14,7 @@ from pointbot.forecast.sizes import Estimate
 from pointbot.forecast.work import TeamWork
 from pointbot.words import counted, listed
 from pointbot_estimators.errors import NotEnoughHistory
+from pointbot_estimators.forecast.cost import Charge
 from pointbot_estimators.forecast.history import DAY
 from pointbot_estimators.forecast.pace import Pace
 from pointbot_estimators.forecast.selection import (
@@ -80,7 +81,7 @@ def forecast_issues(
             by_count = _forecasts(counting, chosen, selection, in_issues).main
             result.alternatives.append(Alternative("by_count", "Counting issues", by_count))
         result.alternatives += views.alternatives
-        result.share = _share(views, result)
+        result.charge = _charge(views, result)
         result.growth = _growth(views, result)
         result.assumptions = [
             *_pace_assumptions(work, views, result),
@@ -111,9 +112,7 @@ def _forecasts(
     def run(pace: Pace, growth: Pace | None = None) -> Forecast:
         return simulate(pace, remaining, question.start, calendar, growth)
 
-    stated = (
-        team.scaled((question.focus or 100) / 100) if team and (whole or question.focus) else None
-    )
+    stated = team.scaled(question.share) if team and (whole or question.focus) else None
     if not to_do:
         return _Forecasts(run(stated or record.pace), [], record, team)
     frozen = stated or selection_pace(record, team, frozen=True)
@@ -143,13 +142,11 @@ def _state(chosen: Sequence[WorkItem], last: date | None, as_of: date) -> State:
     return "stalled" if last and as_of - last > _STALLED_AFTER else "under way"
 
 
-def _share(views: _Forecasts, result: ForecastResult) -> float:
-    if result.question.focus or not (result.selected and views.team and views.team.per_day):
-        return (result.question.focus or 100) / 100
-    expected = views.main.pace.middle_per_day
-    # Where the record is steady, time that goes to added work is this work's too.
-    per_day = expected + (1 - views.record.doubt) * (views.record.pace.per_day - expected)
-    return min(per_day / views.team.per_day, 1.0)
+def _charge(views: _Forecasts, result: ForecastResult) -> Charge:
+    question, team = result.question, views.team
+    if question.focus or not (result.selected and team and team.per_day):
+        return Charge(question.share)
+    return Charge.inferred(views.record, views.main.pace, team, frozen=question.growth == 0)
 
 
 def _growth(views: _Forecasts, result: ForecastResult) -> float:
@@ -187,7 +184,8 @@ def _pace_assumptions(work: TeamWork, views: _Forecasts, result: ForecastResult)
     if team:
         yield (
             f"The whole team's pace is {wording.amount(team.per_sprint)} {result.unit} a sprint, "
-            f"and about {max(result.share, 0.01):.0%} of it is expected to go to this work."
+            f"and about {max(result.charge.share, 0.01):.0%} of it is expected to go to "
+            "this work."
         )
     if record.doubt < 0.5:
         yield "This work has advanced steadily, so the dates follow mostly from its own pace."

@@ -8,6 +8,7 @@ from pointbot.forecast.question import ForecastError, Question
 from pointbot.forecast.result import Alternative, ForecastResult, run_backtest
 from pointbot.scale import POINTS
 from pointbot.words import counted
+from pointbot_estimators.forecast.cost import Charge
 from pointbot_estimators.forecast.history import Sprint
 from pointbot_estimators.forecast.pace import MIN_SPRINTS, fit_pace
 from pointbot_estimators.forecast.simulation import simulate
@@ -31,7 +32,7 @@ def forecast_sprints(
     start, calendar = question.start, question.calendar
     known = ended_by(sprints, start)
     measured = fit_pace(known, calendar)
-    pace = measured.scaled((question.focus or 100) / 100)
+    pace = measured.scaled(question.share)
     growth = pace.fixed_at(question.growth) if question.growth else None
     result = ForecastResult(
         title=f"{wording.amount(remaining)} points",
@@ -40,7 +41,7 @@ def forecast_sprints(
         forecast=simulate(pace, remaining, start, calendar, growth),
         pace_from="sprints",
         state="under way" if remaining else "finished",
-        share=(question.focus or 100) / 100,
+        charge=Charge(question.share),
         growth=question.growth or 0,
         backtest=run_backtest(known, question) if question.backtest else None,
     )

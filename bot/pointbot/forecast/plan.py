@@ -105,8 +105,9 @@ def plan_epics(
     to_do = [item for items in members.values() for item in _open(items)]
     work, calendar = counting.sized(to_do, estimate), question.calendar
     team, in_epics = work.pace(calendar), _epic_work(work, calendar)
-    focus = question.focus
-    pace = team.scaled(focus / 100) if focus else pace_on_epics(team, in_epics, calendar)
+    pace = (
+        team.scaled(question.share) if question.focus else pace_on_epics(team, in_epics, calendar)
+    )
     per_issue = team.per_day / (counting.pace(calendar).per_day or 1)
     epics = _planned(work, members, rows, pace, per_issue, question)
     share = min(pace.per_day / team.per_day, 1) if team.per_day else 1.0

@@ -28,6 +28,11 @@ class Question:
     focus: float | None = None
     backtest: bool = False
 
+    @property
+    def share(self) -> float:
+        """The part of the team's pace that was stated, or else all of it."""
+        return (self.focus or 100) / 100
+
     def to_json(self) -> dict[str, Any]:
         """What shapes the dates. Stored in databases, so a member is never renamed."""
         return {

@@ -10,6 +10,7 @@ from pointbot.forecast.question import Question
 from pointbot.forecast.sizes import SizeSource
 from pointbot.scale import Scale
 from pointbot_estimators.forecast.backtest import METHODS, Calibration, replay, score
+from pointbot_estimators.forecast.cost import Charge
 from pointbot_estimators.forecast.history import Sprint
 from pointbot_estimators.forecast.simulation import Forecast
 
@@ -92,8 +93,7 @@ class ForecastResult(Timing):
     state: State
     #: Whether it is about a part of the team's work, such as an epic.
     selected: bool = False
-    #: The part of the team's time that goes to this work.
-    share: float = 1.0
+    charge: Charge = field(default_factory=Charge)
     #: The work that is added in a sprint, as given or as measured.
     growth: float = 0.0
     #: Of a selection, oldest first. The last is where the forecast sets out from.
@@ -111,31 +111,20 @@ class ForecastResult(Timing):
         return unit_name(self.scale)
 
     def cost(self, percent: int) -> float | None:
-        return self._cost(self._sprints_charged(percent))
+        return self._cost(self.forecast.sprints(percent))
 
     def cost_until(self, day: date) -> float | None:
         paid = float(self.question.calendar.paid_days(self.question.start, day))
         sprints = (self.state != "finished") * paid / self.forecast.pace.periods.sprint_days
-        most = self._whole_team and self._sprints_charged(95)
-        return self._cost(min(sprints, most) if most else sprints)
-
-    @property
-    def _whole_team(self) -> Forecast | None:
-        """The same work with the whole team on it, if its real share is only inferred."""
-        views = (one.forecast for one in self.alternatives if one.name == "whole_team")
-        return None if self.question.focus else next(views, None)
-
-    def _sprints_charged(self, percent: int) -> float | None:
-        """Late dates mostly mean a smaller share, so cost varies only as the team's pace does."""
-        sprints, middle = self.forecast.sprints(percent), self.forecast.sprints(50)
-        if not (middle and (whole := self._whole_team)):
-            return sprints
-        slow, usual = whole.sprints(percent), whole.sprints(50)
-        return min(sprints or inf, middle * slow / usual) if slow and usual else sprints
+        # A part of the team's work is not charged for the time after it is all but surely done.
+        most = self.selected and not self.question.focus and self.forecast.sprints(95)
+        return self._cost(min(sprints, most or inf))
 
     def _cost(self, sprints: float | None) -> float | None:
         rate = self.question.cost_per_sprint
-        return None if sprints is None or rate is None else round(sprints * rate * self.share, 2)
+        if sprints is None or rate is None:
+            return None
+        return round(rate * self.charge.sprints(sprints, self.forecast), 2)
 
 
 def unit_name(scale: Scale | None) -> str:

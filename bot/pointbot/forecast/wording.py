@@ -94,8 +94,11 @@ def cost_basis(result: ForecastResult) -> Iterator[str]:
         return
     days = result.forecast.pace.periods.sprint_days
     text = f"The team costs {amount(rate)} for a sprint of {days:g} working days"
-    part = f", and this work is charged its share of {max(result.share, 0.01):.0%}"
-    yield f"{text}{part if result.share < 0.995 else ''}."
+    share = result.charge.share
+    part = f", and this work is charged its share of {max(share, 0.01):.0%}"
+    yield f"{text}{part if share < 0.995 else ''}."
+    if result.charge.power < 0.995:
+        yield "After the 50% date its share falls, since late work has partly just waited."
 
 
 def remaining(result: ForecastResult) -> str:
