@@ -12,7 +12,8 @@ from pointbot.forecast.sizes import Estimate
 from pointbot.issue import Issue
 from pointbot.sprint import history
 from pointbot.sprint.assessment import OpenSprint, SprintQuestion, assess_amount, assess_issues
-from pointbot.sprint.choice import choose, exported_sprints
+from pointbot.sprint.choice import choose
+from pointbot.sprint.exported import ExportedSprints
 from pointbot.sprint.history import FinishedSprint
 from pointbot.sprint.result import SprintResult, Velocity
 from pointbot.words import counted, listed, quoted
@@ -124,12 +125,12 @@ def assess_export(
     start = question.start or as_of or date.today()
     backlog = exported_backlog(files, key, start, as_of, settings.not_delivered)
     items = work_items(backlog.issues, backlog.not_delivered)
-    upcoming = exported_sprints(items)
-    sprint = choose(backlog.name, upcoming, question)
-    past = history.in_named_sprints(items, {one.name for one in upcoming})
+    sprints = ExportedSprints(items)
+    sprint = choose(backlog.name, sprints.upcoming, question)
+    past = sprints.finished(like=sprint.name)
     estimate = fresh_estimates(backlog.issues, embedding)
     result = _with_history(backlog, items, sprint, past, (), question, estimate)
-    result.warnings.extend(_other_sprints(sprint, upcoming, question))
+    result.warnings.extend(_other_sprints(sprint, sprints.upcoming, question))
     if sprint.state == "active" and not (question.start and question.by):
         result.warnings.append("An export has no sprint dates, so the days left are not known.")
     return replace(result, site=files.site)

@@ -1,9 +1,7 @@
 """Which sprint a question is about."""
 
-import re
 from collections.abc import Sequence
 
-from pointbot.forecast.items import WorkItem
 from pointbot.forecast.question import ForecastError
 from pointbot.sprint.assessment import OpenSprint, SprintQuestion
 from pointbot.words import listed, quoted
@@ -35,30 +33,3 @@ def choose(team: str, sprints: Sequence[OpenSprint], question: SprintQuestion) -
             f"No issue of {team} is in {where}.", hint="Add some, or try a total with {committed}."
         )
     return found[0]
-
-
-def exported_sprints(items: Sequence[WorkItem]) -> list[OpenSprint]:
-    """An export does not say which sprints are closed, so its issues must.
-
-    A sprint is to come if it holds open issues and none that is finished. It is active if it holds
-    both, and no other sprint began to finish work after it last did.
-    """
-    members: dict[str, list[WorkItem]] = {}
-    for item in items:
-        if item.issue.sprints:
-            members.setdefault(item.issue.sprints[-1], []).append(item)
-    days = {name: sorted(i.finished for i in work if i.finished) for name, work in members.items()}
-    newest = max((own[0] for own in days.values() if own), default=None)
-    left = {name for item in items for name in item.issue.sprints[:-1]}
-    return [
-        OpenSprint(name, "active" if days[name] else "future", members[name])
-        for name in sorted(members, key=_by_number)
-        if name not in left
-        and not all(item.issue.done for item in members[name])
-        and (not days[name] or days[name][-1] >= (newest or days[name][-1]))
-    ]
-
-
-def _by_number(name: str) -> tuple[bool, list[int], str]:
-    numbers = list(map(int, re.findall(r"[0-9]{1,9}", name)))
-    return not numbers, numbers, name

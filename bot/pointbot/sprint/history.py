@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
-from statistics import median_low
 
 from pointbot.forecast.items import WorkItem
 from pointbot.words import fold
@@ -52,22 +51,9 @@ def in_closed_sprints(
         (FinishedSprint(s.name, s.start, s.end, work) for s, work in delivered.items()), key=_end
     )
     found = found[-5 * MOST_SPRINTS :]
-    alike = [sprint for sprint in found if _series(sprint.name) == _series(like)]
+    alike = [sprint for sprint in found if series(sprint.name) == series(like)]
     parallel = any(b.start and b.start + 3 * DAY < a.end for a, b in pairwise(found))
     return (alike if parallel and len(alike) >= MIN_SPRINTS else found)[-MOST_SPRINTS:]
-
-
-def in_named_sprints(items: Sequence[WorkItem], running: set[str]) -> list[FinishedSprint]:
-    """From an export, which names an issue's sprints but does not date them."""
-    delivered: dict[str, list[WorkItem]] = defaultdict(list)
-    for item in items:
-        if item.finished and item.issue.sprints and item.issue.sprints[-1] not in running:
-            delivered[item.issue.sprints[-1]].append(item)
-    found = [
-        FinishedSprint(name, None, median_low(i.finished for i in work if i.finished), work)
-        for name, work in delivered.items()
-    ]
-    return sorted(found, key=_end)[-MOST_SPRINTS:]
 
 
 def by_dates(
@@ -95,6 +81,6 @@ def _end(sprint: FinishedSprint) -> date:
     return sprint.end
 
 
-def _series(name: str) -> str:
+def series(name: str) -> str:
     """A board names its sprints alike, but for their numbers."""
     return fold(re.split(r"\d", name, maxsplit=1)[0])

@@ -1,0 +1,50 @@
+"""Sprints as an export names them, for a team Red that completes 20 points in each."""
+
+from datetime import date, timedelta
+
+from tests.files.samples import save
+from tests.sprint.test_sprint_command import ask
+
+
+def row(points, days_ago, *sprints, kind="Story"):
+    day = "" if days_ago is None else date.today() - timedelta(days_ago)
+    return [kind, "Done" if day else "To Do", day, points, *(*sprints, "", "")[:2]]
+
+
+def board(name="Red", points=5, ago=10):
+    return [row(points, ago + 14 * (6 - n), f"{name} {n}") for n in range(1, 7) for _ in range(4)]
+
+
+def assess(folder, rows, *words):
+    header = ["Key", "Summary", "Type", "Status", "Resolved", "Story Points", "Sprint", "Sprint"]
+    path = save(folder, [header, *([f"AB-{n}", "Task", *one] for n, one in enumerate(rows, 1))])
+    return ask("--from", path, *words)
+
+
+def test_another_boards_sprints_are_not_this_teams_velocity(tmp_path):
+    rows = [*board(), *board("Blue", 20, ago=3), row(30, None, "Red 7"), row(30, None, "Blue 7")]
+    assert assess(tmp_path, rows, "--sprint", "Red 7")["velocity"] == 20
+    assert assess(tmp_path, rows, "--sprint", "Blue 7")["velocity"] == 80
+
+
+def test_a_sprint_stays_active_when_another_board_begins_one(tmp_path):
+    rows = [*board(), row(5, 4, "Red 7"), row(8, None, "Red 7"), *board("Blue", 20, ago=1)]
+    result = assess(tmp_path, rows, "--sprint", "Red 7")
+    assert (result["state"], result["committed"], result["velocity"]) == ("active", 13, 20)
+
+
+def test_an_issues_sprints_may_be_listed_in_any_order(tmp_path):
+    rows = [*board(), row(8, None, "Red 7"), row(3, None, "Red 7", "Red 6")]
+    result = assess(tmp_path, rows)
+    assert (result["sprint"], result["committed"], result["velocity"]) == ("Red 7", 11, 20)
+
+
+def test_numbers_that_start_again_do_not_turn_the_order_round(tmp_path):
+    result = assess(tmp_path, [*board(), row(3, None, "Red 6", "Red 1 of next year")])
+    assert (result["sprint"], result["velocity"]) == ("Red 1 of next year", 20)
+
+
+def test_work_finished_from_the_backlog_neither_revives_nor_swells_its_old_sprint(tmp_path):
+    leftovers = [row(40, 1, "Red 2"), row(8, None, "Red 2")]
+    result = assess(tmp_path, [*board(), *leftovers, row(5, 2, "Red 7"), row(8, None, "Red 7")])
+    assert (result["sprint"], result["velocity"]) == ("Red 7", 20)
