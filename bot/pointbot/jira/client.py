@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from pointbot.errors import JiraError, LoginRefused, NoAnswer
@@ -75,6 +75,11 @@ class Jira:
 
     def in_parallel(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return self._pool.map(work, items)
+
+    def both(self, first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
+        """Do two things at once."""
+        results: list[Any] = self._pool.map(lambda work: work(), [first, second])
+        return results[0], results[1]
 
     def project_keys(self, excluded: Iterable[str] = ()) -> list[str]:
         """Of all that the bot may browse, less those that have or once had a key in `excluded`."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import partial
 
 from pointbot.errors import SettingsError
 from pointbot.jira import boards, jql
@@ -58,22 +58,27 @@ class _Choice:
         self._settings = settings
         self._previous = previous
         self._seen_filled = filled
-        self._listed = jira.directory.fields()
         self._counts: dict[str, int] = {}
         self._described: dict[str, EstimateField | None] = {}
-        # Not `cached_property`, whose lock in Python 3.11 would make projects wait for each other.
-        self._on_boards = cache(self._read_boards)
-        self._likely = cache(self._find_likely)
+        self._on_boards: list[EstimateField] = []
+        self._likely: list[EstimateField] = []
+
+    @property
+    def _listed(self) -> dict[str, Json]:
+        return self._jira.directory.fields()
 
     def fields(self) -> Fields:
-        earlier = self._usable([field.id for field in self._previous.estimates])
         if self._settings.points_field:
+            earlier = self._earlier()
             estimate: EstimateField | None = self._named(self._settings.points_field)
             # Naming another field says that the one in use was wrong.
             others = earlier if estimate in earlier[:1] else []
         else:
+            read_boards = partial(boards.estimation_fields, self._jira.transport, self._project)
+            on_boards, self._likely = self._jira.both(read_boards, self._find_likely)
+            self._on_boards, earlier = self._usable(on_boards), self._earlier()
             estimate = self._discover(earlier[0] if earlier else None)
-            others = [*filter(self._filled, earlier), *self._likely()]
+            others = [*filter(self._filled, earlier), *self._likely]
         fallbacks = [f for f in others if estimate and f != estimate and f.scale == estimate.scale]
         kept = estimate in earlier[:1]
         return Fields(
@@ -85,11 +90,11 @@ class _Choice:
             texts=tuple(field for name in self._settings.text_fields for field in self._text(name)),
             from_setting=bool(self._settings.points_field),
             from_board=not self._settings.points_field
-            and (estimate in self._on_boards() or (kept and self._previous.from_board)),
+            and (estimate in self._on_boards or (kept and self._previous.from_board)),
         )
 
     def _discover(self, current: EstimateField | None) -> EstimateField | None:
-        on_boards, likely = self._on_boards(), self._likely()
+        on_boards, likely = self._on_boards, self._likely
         if current and self._filled(current):
             in_use = list(filter(self._filled, on_boards))
             if self._previous.from_board and in_use and current not in on_boards:
@@ -105,10 +110,10 @@ class _Choice:
         if rival == current or self._filled(rival) < _IN_A_ROW:
             return False
         # A second board may rank by a number that issues get long before their estimate.
-        begun = current in self._on_boards() and rival not in self._likely()
+        begun = current in self._on_boards and rival not in self._likely
         newest = self._newest([current.id, rival.id], _IN_A_ROW, _BEGUN if begun else None)
         # Where issues fill both, the board decides.
-        decides = rival in self._on_boards() and current not in self._on_boards()
+        decides = rival in self._on_boards and current not in self._on_boards
         return len(newest) == _IN_A_ROW and all(
             values.get(rival.id) is not None and (decides or values.get(current.id) is None)
             for values in newest
@@ -118,18 +123,19 @@ class _Choice:
         def rank(field: EstimateField) -> tuple[int, bool, bool, bool]:
             team_type = _schema(self._listed.get(field.id), "custom") == _TEAM_MANAGED_TYPE
             usual = team_type == self._project.team_managed
-            return self._filled(field), field in self._on_boards(), field.kind == "number", usual
+            return self._filled(field), field in self._on_boards, field.kind == "number", usual
 
         return candidates[0] if len(set(candidates)) == 1 else max(candidates, key=rank)
 
-    def _read_boards(self) -> list[EstimateField]:
-        return self._usable(boards.estimation_fields(self._jira.transport, self._project))
+    def _earlier(self) -> list[EstimateField]:
+        return self._usable([field.id for field in self._previous.estimates])
 
     def _find_likely(self) -> list[EstimateField]:
-        """The fields whose names or types say that they hold estimates."""
-        if self._settings.unit == "hours":
-            return self._usable([ORIGINAL_ESTIMATE])
-        return self._usable([name for name, raw in self._listed.items() if _is_likely(raw)])
+        """The fields whose names or types say that they hold estimates, all counted at once."""
+        by_name = [name for name, raw in self._listed.items() if _is_likely(raw)]
+        likely = self._usable([ORIGINAL_ESTIMATE] if self._settings.unit == "hours" else by_name)
+        self._jira.in_parallel(self._filled, likely)
+        return likely
 
     def _usable(self, ids: Sequence[str]) -> list[EstimateField]:
         """Those that hold estimates, in the unit of the settings if they give one."""

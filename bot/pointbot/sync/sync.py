@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from pointbot.batches import batched
 from pointbot.errors import SettingsError
@@ -118,8 +119,12 @@ class Sync:
             # Set before the first reading, so that one cut short misses no later change.
             self._store.projects.set(key, synced_at=now, swept_at=now)
         reconfigured = state.configuration != self._fields.configuration(key)
-        if whole or reconfigured or reconcile_due(state, now):
-            errors = self._reconcile(key, self._fields.find(state))
+        find, listing = partial(self._fields.find, state), partial(self._listing, key)
+        if whole:
+            errors = self._reconcile(key, *self._jira.both(find, listing))
+        elif reconfigured or reconcile_due(state, now):
+            # In turn, or a project with a mistake in its settings would be listed at every poll.
+            errors = self._reconcile(key, find(), listing())
         else:
             errors = self._read_changed(key, state.unread or {}, fresh=_are_few(state.unread))
         if since is not None:
@@ -154,24 +159,29 @@ class Sync:
             fetched = self._jira.fetch(batch[-BULK:], fields, fresh=fresh, every_field=True)
             fetched.add(self._jira.fetch(batch[:-BULK], fields, fresh=fresh))
             if moved_to := self._fields.changed(state, fetched.other_estimates):
-                return self._reconcile(key, moved_to, also=teams)
+                return self._reconcile(key, moved_to, self._listing(key), also=teams)
             errors += self._save(state, fields, {i: teams[i] for i in batch}, fetched)
             self._pacing.step()
         return errors
 
-    def _reconcile(self, key: str, fields: Fields, also: Collection[str] = ()) -> list[str]:
+    def _listing(self, key: str) -> dict[str, str]:
+        """The team of every issue that a search finds, oldest first."""
+        ids = self._jira.search_ids(self._in_projects([key]))
+        teams = self._teams(key)
+        return {issue_id: teams.get(issue_id, "") for issue_id in ids}
+
+    def _reconcile(
+        self, key: str, fields: Fields, listed: dict[str, str], also: dict[str, str] | None = None
+    ) -> list[str]:
         """Finds what no search for changes shows: issues deleted, hidden or newly visible.
 
         Every issue is read again if the store holds them in other fields than these.
         """
-        state = self._store.projects.get(key)
-        ids = self._jira.search_ids(self._in_projects([key]))
-        stored, teams = self._store.issues.teams(key), self._teams(key)
+        state, stored = self._store.projects.get(key), self._store.issues.teams(key)
         former = stored_fields(state)
         read_all = state.configuration is None or not (former and former.reads_as(fields))
-        listed = {i: teams.get(i, "") for i in ids}
         stale = {i: team for i, team in listed.items() if read_all or stored.get(i) != team}
-        stale |= {i: teams.get(i, "") for i in also}
+        stale |= {i: listed.get(i, team) for i, team in (also or {}).items()}
         # A search can drop an issue for a moment, so those that it lacks are asked for by id.
         stale |= {issue_id: team for issue_id, team in stored.items() if issue_id not in listed}
         unread = {i: stale.pop(i, team) for i, team in (state.unread or {}).items()}
