@@ -11,6 +11,8 @@ from pointbot.words import counted, listed
 from pointbot_estimators.errors import EstimatorError
 
 Verdict = Literal["ok", "warning", "failed"]
+#: Returns the detail, perhaps with a gist, or raises.
+Look = Callable[[], str | tuple[str, str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +34,7 @@ class CheckWarning(PointbotError):
         self.gist = f"{gist or found} {fix}"
 
 
-def check(name: str, look: Callable[[], str | tuple[str, str]], project: str = "") -> Finding:
-    """`look` returns the detail, perhaps with a gist, or raises."""
+def check(name: str, look: Look, project: str = "") -> Finding:
     verdict: Verdict = "ok"
     try:
         found = look()

@@ -2,10 +2,8 @@
 
 import threading
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
-from operator import call
-
-from babel import Locale
 
 from pointbot.batches import batched
 from pointbot.errors import PointbotError
@@ -14,7 +12,7 @@ from pointbot.jira.client import Jira
 from pointbot.jira.field_choice import find_fields
 from pointbot.jira.fields import EstimateField
 from pointbot.jira.transport import Json
-from pointbot.services.findings import CheckWarning, Finding, check
+from pointbot.services.findings import CheckWarning, Finding, Look, check
 from pointbot.settings import LocalSettings, Settings
 from pointbot.store.store import Store
 from pointbot.sync.project_fields import stored_fields
@@ -26,23 +24,31 @@ _THIN_HISTORY = 30
 _SAMPLE = 50
 # One short title is too little to tell a language by.
 _TITLES_PER_GUESS = 10
-# Or each thread would load the language model for itself.
 _ENGLISH_WORDS = {"the", "and", "with", "when", "should", "from", "not", "for", "does", "after"}
+# Or each thread would load the language model for itself.
 _GUESSING = threading.Lock()
 
 
 def examine_project(jira: Jira, store: Store, settings: Settings, key: str) -> list[Finding]:
     project = _ProjectChecks(jira, store, settings, key)
-    findings = [check("", project.basics, key)]
-    if findings[0].verdict == "failed":
-        return findings
-    permissions = partial(check, "permissions", project.permissions, key)
-    estimates = partial(check, "points", project.estimates, key)
-    findings += jira.in_parallel(call, [permissions, estimates])
-    if findings[-1].verdict != "failed":
-        findings.append(check("issue types", project.issue_types, key))
-        if settings.embedder == "local" and settings.local.model == LocalSettings().model:
-            findings.append(check("language", project.language, key))
+
+    def later(name: str, look: Look) -> Callable[[], Finding]:
+        return partial(check, name, look, key)
+
+    basics = check("", project.basics, key)
+    if basics.verdict == "failed":
+        return [basics]
+    permissions, field = jira.both(
+        later("permissions", project.permissions), later("points", project.find_field)
+    )
+    if field.verdict == "failed":
+        return [basics, permissions, field]
+    points, types = jira.both(
+        later("points", project.estimates), later("issue types", project.issue_types)
+    )
+    findings = [basics, permissions, points, types]
+    if settings.embedder == "local" and settings.local.model == LocalSettings().model:
+        findings.append(check("language", project.language, key))
     return findings
 
 
@@ -88,10 +94,13 @@ class _ProjectChecks:
             else CheckWarning(found, fix)
         )
 
-    def estimates(self) -> tuple[str, str]:
+    def find_field(self) -> str:
         # The worker keeps to the field that it knows, unless the team has moved.
         known = stored_fields(self._store.projects.get(self._key))
         self._field = find_fields(self._jira, self._key, self._own, known).estimate
+        return str(self._field)
+
+    def estimates(self) -> tuple[str, str]:
         name_it = f"If it is the wrong field, set points_field under [project.{self._key}]."
         if self._field is None:
             raise CheckWarning(
@@ -132,9 +141,9 @@ class _ProjectChecks:
         locked = []
         # Without the permission, Jira lists no field as editable.
         if "EDIT_ISSUES" not in self._missing:
-            locked = [
-                n for n, id in examples.items() if not self._jira.editable(id, self._field.id)
-            ]
+            editable = partial(self._jira.editable, field_id=self._field.id)
+            answers = self._jira.in_parallel(editable, examples.values())
+            locked = [name for name, answer in zip(examples, answers, strict=True) if not answer]
         notes = []
         if without:
             notes.append(
@@ -158,6 +167,8 @@ class _ProjectChecks:
             return "There are too few issues to tell."
         if 2 * guesses["en"] >= guesses.total():
             return "The issues are in English, as the local model is."
+        from babel import Locale
+
         code = next(code for code, _ in guesses.most_common() if code != "en")
         raise CheckWarning(
             f"The issues seem to be in {Locale('en').languages.get(code, 'another language')}, "
