@@ -43,7 +43,8 @@ def _examine(runtime: "Runtime", keys: list[str]) -> "Iterator[Finding]":
     from pointbot.services.doctor import examine_installation, examine_site
 
     settings, usable = runtime.settings, True
-    for finding in examine_installation(settings, lambda: runtime.store, runtime.pacing):
+    parts = runtime.check_templates, lambda: runtime.store, runtime.pacing
+    for finding in examine_installation(settings, *parts):
         usable &= (finding.check, finding.verdict) != ("Database", "failed")
         yield finding
     # Signing in checks that the database belongs to the site.

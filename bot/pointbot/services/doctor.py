@@ -16,10 +16,13 @@ if TYPE_CHECKING:
 
 
 def examine_installation(
-    settings: Settings, open_store: "Callable[[], Store]", pacing: Pacing
+    settings: Settings,
+    check_templates: Callable[[], None],
+    open_store: "Callable[[], Store]",
+    pacing: Pacing,
 ) -> Iterator[Finding]:
     """What is on this machine, and Gemini. A part is opened here, since that too can fail."""
-    yield check("Settings", partial(_settings, settings))
+    yield check("Settings", partial(_settings, settings, check_templates))
     yield check("Database", partial(_database, open_store))
     yield check("Embedder", partial(_embedder, settings, pacing))
     if settings.reader != "none":
@@ -56,12 +59,8 @@ def examine_site(
         yield from findings
 
 
-def _settings(settings: Settings) -> str:
-    from pointbot.comments.text import check_template
-
-    scopes = [scope for key in ["", *settings.project] for scope in settings.scopes(key)]
-    for template in {settings.policy(scope).template for scope in scopes} - {None}:
-        check_template(template)
+def _settings(settings: Settings, check_templates: Callable[[], None]) -> str:
+    check_templates()
     if idle := sorted(key for key in settings.project if not settings.serves(key)):
         raise CheckWarning(
             f"{', '.join(idle)} has a section but is not served.", "Add it to projects."
