@@ -66,6 +66,9 @@ class Readings:
         except ReaderError as error:
             self._off_until = time.monotonic() + _SECONDS_OFF_AFTER_FAILURE
             log.warning("Estimating without the reader", reason=str(error))
+            self._cache.note_failure({projects[text] for text in unread}, str(error))
+        else:
+            self._cache.clear_failures()
 
     def _unread(self, texts: Collection[str]) -> list[str]:
         cached = self.cached(texts)

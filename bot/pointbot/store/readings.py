@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from pointbot.store.database import Database
 from pointbot.store.schema import readings
+
+# In place of a reader's name, it marks a row that says why a project went unread.
+_FAILURE = ""
 
 
 class ReadingCache:
@@ -25,3 +28,18 @@ class ReadingCache:
             for digest, project, reading in entries
         ]
         self._database.change(self._database.upsert(readings), rows)
+
+    def note_failure(self, projects: Iterable[str], reason: str) -> None:
+        rows = [
+            {"reader": _FAILURE, "digest": key, "project": key, "reading": {"reason": reason}}
+            for key in sorted(projects)
+        ]
+        self._database.change(self._database.upsert(readings, ["project", "reading"]), rows)
+
+    def clear_failures(self) -> None:
+        self._database.change(delete(readings).where(readings.c.reader == _FAILURE))
+
+    def failures(self) -> dict[str, str]:
+        """By project, why the reader failed, if it has not answered since."""
+        rows = self._database.rows(select(readings).where(readings.c.reader == _FAILURE))
+        return {row.project: row.reading["reason"] for row in rows}
