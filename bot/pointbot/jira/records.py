@@ -93,6 +93,11 @@ class Snapshot:
     comments: tuple[Comment, ...] = ()
     changes: tuple[Change, ...] = ()
 
+    @property
+    def moves(self) -> list[datetime]:
+        """When it moved to another project."""
+        return [c.at for c in self.changes if c.field in ("key", "project") and c.at]
+
 
 def read_time(value: str | int | None) -> datetime | None:
     if isinstance(value, int):
