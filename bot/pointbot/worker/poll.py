@@ -182,7 +182,7 @@ class Poller:
         if review:
             self._reviewing.add(key)
         self._upkeep.recheck_citations(state)
-        self._upkeep.look_for_twins(state)
+        self._guarded(key, lambda _: self._upkeep.look_for_twins(state))
         self._fail(key, self._sync.project(key, self._changes.get(key)))
         if review:
             self._guarded(key, self._upkeep.review)
