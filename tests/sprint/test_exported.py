@@ -2,6 +2,10 @@
 
 from datetime import date, timedelta
 
+import pytest
+from typer.testing import CliRunner
+
+from pointbot.cli.app import app
 from tests.files.samples import save
 from tests.sprint.test_sprint_command import ask
 
@@ -48,3 +52,16 @@ def test_work_finished_from_the_backlog_neither_revives_nor_swells_its_old_sprin
     leftovers = [row(40, 1, "Red 2"), row(8, None, "Red 2")]
     result = assess(tmp_path, [*board(), *leftovers, row(5, 2, "Red 7"), row(8, None, "Red 7")])
     assert (result["sprint"], result["velocity"]) == ("Red 7", 20)
+
+
+@pytest.mark.parametrize("words", [("forecast", "--epic", "AB-1"), ("plan",), ("sprint",)])
+def test_a_secret_in_an_exported_title_reaches_no_result(tmp_path, words):
+    title = "Log in with postgres://app:hunter2secret@db.example.com/app"
+    header = ["Key", "Summary", "Parent", "Type", "Status", "Resolved", "Points", *["Sprint"] * 2]
+    work = enumerate([*board(), row(8, None, "Red 7")], 2)
+    rows = [["AB-1", title, "", *row("", None, kind="Epic")]]
+    path = save(tmp_path, [header, *rows, *([f"AB-{n}", title, "AB-1", *one] for n, one in work)])
+    page = tmp_path / "page.html"
+    said = CliRunner().invoke(app, [*words, "--from", str(path), "--html", str(page)]).stdout
+    for text in (said, page.read_text(encoding="utf-8")):
+        assert "Log in with" in text and "hunter2secret" not in text

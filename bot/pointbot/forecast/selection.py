@@ -7,6 +7,7 @@ from typing import Literal
 
 from pointbot.forecast.question import ForecastError
 from pointbot.issue import Issue
+from pointbot.masking import mask_secrets
 from pointbot.words import listed, quoted
 
 
@@ -43,7 +44,8 @@ class Selector:
 
 
 def shown_title(issue: Issue) -> str:
-    return "(restricted)" if issue.restricted else issue.title
+    """An export's titles are as they were typed, and a result gets passed around."""
+    return "(restricted)" if issue.restricted else mask_secrets(issue.title)
 
 
 def by_version(
