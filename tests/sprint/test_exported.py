@@ -65,3 +65,10 @@ def test_a_secret_in_an_exported_title_reaches_no_result(tmp_path, words):
     said = CliRunner().invoke(app, [*words, "--from", str(path), "--html", str(page)]).stdout
     for text in (said, page.read_text(encoding="utf-8")):
         assert "Log in with" in text and "hunter2secret" not in text
+
+
+def test_a_sprint_of_types_that_are_never_estimated_is_counted_in_issues(tmp_path):
+    bugs = [row("", 10 + 14 * (6 - n), f"Red {n}", kind="Bug") for n in range(1, 7)]
+    result = assess(tmp_path, [*board(), *bugs, *[row("", None, "Red 7", kind="Bug")] * 30])
+    assert (result["unit"], result["committed"], result["velocity"]) == ("issues", 30, 5)
+    assert result["chance"] < 0.05

@@ -45,6 +45,10 @@ class Sizes:
     def mean(self, item: WorkItem) -> float:
         return expected(self.distribution(item)) if item.points is None else item.points
 
+    def measure(self, *parts: Sequence[WorkItem]) -> bool:
+        """Whether each part that has any items has a size. If not, issues must be counted."""
+        return all(any(map(self.mean, part)) for part in parts if part)
+
     def totals(self, items: Sequence[WorkItem], seed: int = 2) -> Floats:
         guessed = [item for item in items if self.source(item) in ("bot", "usual")]
         known = sum(item.points or 0 for item in items)

@@ -78,7 +78,7 @@ class TeamWork:
         recent = [item for item in self.items if item.finished and item.finished > since]
         sizes = find_sizes(self.items, [*to_do, *recent], estimate)
         finished = recent or [item for item in self.items if item.finished]
-        if sizes and all(any(map(sizes.mean, part)) for part in (finished, to_do) if part):
+        if sizes and sizes.measure(finished, to_do):
             return replace(self, sizes=sizes)
         return self
 

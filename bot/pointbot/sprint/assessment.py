@@ -93,7 +93,11 @@ def assess_issues(
     estimate: Estimate,
 ) -> SprintResult:
     """`items` are all of the backlog's. Unestimated ones count alike in the past and the sprint."""
-    sizes = find_sizes(items, [*sprint.items, *(i for one in past for i in one.items)], estimate)
+    finished = [item for one in past for item in one.items]
+    sizes = find_sizes(items, [*sprint.items, *finished], estimate)
+    # A total that is given is in the team's unit.
+    if sizes and question.committed is None and not sizes.measure(finished, sprint.items):
+        sizes = None
 
     def total(chosen: Iterable[WorkItem]) -> float:
         return sum(sizes.mean(item) if sizes else 1 for item in chosen)
@@ -249,7 +253,7 @@ def _issues(items: Sequence[WorkItem], sizes: Sizes | None, safe: float) -> Iter
 def _size_assumptions(issues: Sequence[SprintIssue], sizes: Sizes | None) -> Iterator[str]:
     sources = {issue.source for issue in issues}
     if sizes is None:
-        yield "The project has no estimates, so issues are counted."
+        yield "Issues are counted, since the team does not estimate this work."
     if "bot" in sources:
         yield "Issues that the team has not estimated have the bot's estimates."
     if "usual" in sources:
