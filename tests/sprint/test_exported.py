@@ -72,3 +72,8 @@ def test_a_sprint_of_types_that_are_never_estimated_is_counted_in_issues(tmp_pat
     result = assess(tmp_path, [*board(), *bugs, *[row("", None, "Red 7", kind="Bug")] * 30])
     assert (result["unit"], result["committed"], result["velocity"]) == ("issues", 30, 5)
     assert result["chance"] < 0.05
+
+
+def test_a_clean_up_is_no_velocity_where_issues_name_no_sprints(tmp_path):
+    steady = [row(5, 3 + 14 * n) for n in range(8) for _ in range(4)]
+    assert assess(tmp_path, [*steady, *[row(5, 2)] * 60], "--committed", 20)["velocity"] == 20

@@ -1,7 +1,7 @@
 """What a team completed in each of its finished sprints."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from pointbot.forecast.items import WorkItem
 from pointbot.words import fold
-from pointbot_estimators.forecast.history import DAY, fortnights, tally
+from pointbot_estimators.forecast.history import DAY, clean_ups, fortnights, tally
 from pointbot_estimators.forecast.pace import MIN_SPRINTS
 
 #: Older sprints would carry almost no weight.
@@ -61,6 +61,8 @@ def by_dates(
 ) -> list[FinishedSprint]:
     """For issues that name no sprints: all that was finished between the sprints' ends."""
     days = [item.finished for item in items if item.finished]
+    bulk = clean_ups(Counter(days))
+    items = [item for item in items if item.finished not in bulk]
     spans = [(sprint.start or sprint.end, sprint.end) for sprint in closed]
     if len(spans) < MIN_SPRINTS:
         spans = fortnights(min(days, default=as_of) - 6 * DAY, as_of - DAY)
