@@ -2,7 +2,7 @@
 
 A page is a Jinja template in some package's `templates` folder that extends `base.html`:
 
-    html = render("pointbot.report", "report.html", title="...", chart=svg(figure, "..."))
+    html = render("pointbot.report", "report.html", title="...", chart=svg(axes, "..."))
     pointbot.files.write.write_text(path, html, inputs)
 
 `base.html` has the blocks `heading`, `content`, `footer`, `style` and `script`, and `parts.html`

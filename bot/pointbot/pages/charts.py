@@ -11,7 +11,9 @@ from zlib import crc32
 from markupsafe import Markup, escape
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 INK = "#1d2939"
 MUTED = "#667085"
@@ -53,21 +55,24 @@ _STYLE: dict[Any, Any] = {
 
 
 @contextmanager
-def styled_axes(width: float = 4.6, height: float = 3.1) -> Iterator[Axes]:
-    """Axes to draw on; call `svg` inside the block. The default size is legible on a phone."""
+def styled_axes() -> Iterator[Axes]:
+    """Axes to draw on; call `svg` inside the block. Their size is legible on a phone."""
     with rc_context(_STYLE):
-        yield Figure(figsize=(width, height), layout="constrained").add_subplot()
+        figure = Figure(figsize=(4.6, 3.1), dpi=FigureCanvasSVG.fixed_dpi)
+        yield FigureCanvasSVG(figure).figure.add_subplot()
 
 
-def svg(drawing: Figure | Axes, description: str) -> Markup:
+def svg(axes: Axes, description: str) -> Markup:
     """An `<svg class="chart">` that fills its container. Screen readers get `description`."""
-    figure = drawing if isinstance(drawing, Figure) else drawing.get_figure(root=True)
+    figure = axes.get_figure(root=True)
     assert figure is not None
     buffer = io.StringIO()
     with rc_context(_STYLE), warnings.catch_warnings():
         # The browser draws the text, with its own fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        # Laid out here, since a figure that has a layout engine is drawn twice to be saved.
+        ConstrainedLayoutEngine().execute(figure)
         figure.savefig(buffer, format="svg", transparent=True, metadata=metadata)
     opening, _, body = buffer.getvalue().partition("<svg")[2].partition(">")
     box = re.findall(r'viewBox="[^"]*"', opening)[0]
