@@ -58,3 +58,21 @@ def test_rows_without_jira_keys_are_not_confused(tmp_path):
     files = read_issues([red, blue, twins, twins])
     assert field(files, "key") == ["1", "1", "row 2", "row 3"]
     assert len(set(field(files, "id"))) == 4
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_later_export_takes_an_issue_out_of_its_epic_and_sprint(tmp_path, step):
+    header = "key,title,updated,parent,sprint\n"
+    old = save(tmp_path, f"{header}AB-2,t,2026-01-05,AB-1,S1\nAB-3,t,2026-01-05,AB-1,S1\n", "a.csv")
+    new = save(tmp_path, f"{header}AB-2,t,2026-02-05,,\nAB-3,t,2026-01-05,AB-1,S1\n", "b.csv")
+    files = read_issues([old, new][::step])
+    assert field(files, "parent") == ["", "AB-1"]
+    assert field(files, "sprints") == [(), ("S1",)]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_later_export_with_fewer_columns_leaves_an_issue_in_its_version(tmp_path, step):
+    old = save(tmp_path, "key,title,updated,parent,fix version\nAB-2,t,2026-01-05,AB-1,v2\n")
+    new = save(tmp_path, "key,title,updated\nAB-2,t,2026-02-05\n", "b.csv")
+    files = read_issues([old, new][::step])
+    assert (field(files, "versions"), field(files, "parent")) == ([("v2",)], ["AB-1"])

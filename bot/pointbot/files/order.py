@@ -2,9 +2,11 @@
 
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import pairwise
+from operator import attrgetter
 from statistics import median
 
 from pointbot.files.headers import JIRA_KEY
@@ -13,20 +15,26 @@ from pointbot.words import counted, listed
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 _NO_NUMBER = 10**18
+#: An issue can lose these, as when it is taken out of an epic.
+_REMOVABLE = ("components", "versions", "sprints", "parent")
+
+#: An issue, and those of `_REMOVABLE` that its file shows for any issue.
+_Record = tuple[Issue, frozenset[str]]
 
 
 def join(files: list[list[Issue]]) -> tuple[list[Issue], list[str]]:
     """The issues, and remarks on those that came more than once."""
     # Parts of one export may be named in any order, and their keys say which is older.
     parts = sorted((_oldest_first(issues) for issues in files if issues), key=_middle_number)
-    unique: dict[str, Issue] = {}
+    unique: dict[str, _Record] = {}
     repeated, disputed = [], []
-    for issue in (issue for part in parts for issue in part):
-        if (earlier := unique.get(issue.id)) is None:
-            unique[issue.id] = issue
+    for issue, shown in _with_shown_fields(parts):
+        if issue.id not in unique:
+            unique[issue.id] = issue, shown
             continue
+        earlier = unique[issue.id][0]
         repeated.append(issue.key)
-        unique[issue.id] = _merged(earlier, issue)
+        unique[issue.id] = _merged(unique[issue.id], (issue, shown))
         if earlier.updated == issue.updated and len({earlier.points, issue.points} - {None}) > 1:
             disputed.append(f"{issue.key} as {issue.scale.label(issue.points or 0)}")
 
@@ -41,7 +49,7 @@ def join(files: list[list[Issue]]) -> tuple[list[Issue], list[str]]:
             f"took {listed(disputed)}."
         )
     by_project: dict[str, list[Issue]] = {issue.project: [] for issues in files for issue in issues}
-    for issue in unique.values():
+    for issue, _ in unique.values():
         by_project[issue.project].append(issue)
     placed = [pair for issues in by_project.values() for pair in _placed(issues)]
     return [issue for _, issue in sorted(placed, key=lambda pair: pair[0])], notes
@@ -68,14 +76,23 @@ def _oldest_first(issues: list[Issue]) -> list[Issue]:
     return issues[::-1] if balance > 0 else issues
 
 
-def _merged(earlier: Issue, later: Issue) -> Issue:
+def _with_shown_fields(parts: list[list[Issue]]) -> Iterator[_Record]:
+    for part in parts:
+        shown = frozenset(name for name in _REMOVABLE if any(map(attrgetter(name), part)))
+        yield from ((issue, shown) for issue in part)
+
+
+def _merged(first: _Record, second: _Record) -> _Record:
     """The fresher record, with what its file had no column for taken from the other."""
+    (earlier, _), (later, shown) = first, second
     dated = earlier.updated and later.updated and earlier.updated != later.updated
     if dated and (earlier.updated or _EARLIEST) > (later.updated or _EARLIEST):
-        earlier, later = later, earlier
+        (earlier, _), (later, shown) = second, first
     progress = later if later.status or later.done else earlier
-    return replace(
+    unknown = (name for name in _REMOVABLE if not (dated and name in shown))
+    merged = replace(
         later,
+        **{name: getattr(later, name) or getattr(earlier, name) for name in unknown},
         done=progress.done,
         status=progress.status,
         resolution=progress.resolution,
@@ -88,13 +105,11 @@ def _merged(earlier: Issue, later: Issue) -> Issue:
         created=later.created or earlier.created,
         type=later.type or earlier.type,
         level=later.level if later.type else earlier.level,
-        components=later.components or earlier.components,
         restricted=later.restricted or earlier.restricted,
-        parent=later.parent or earlier.parent,
         hours_spent=later.hours_spent or earlier.hours_spent,
-        sprints=later.sprints or earlier.sprints,
         rank=later.rank or earlier.rank,
     )
+    return merged, first[1] | second[1]
 
 
 def _placed(issues: list[Issue]) -> list[tuple[tuple[datetime, int], Issue]]:
