@@ -162,3 +162,10 @@ def test_sprints_with_one_date_each(tmp_path):
 def test_undated_sprints_of_several_teams_are_refused(tmp_path):
     with pytest.raises(FileError, match="several teams"):
         read_sprints(save(tmp_path, "team,completed\nRed,4\nBlue,5\n"))
+
+
+def test_sprint_lengths_that_may_be_working_days_are_refused(tmp_path):
+    path = save(tmp_path, "days,completed\n10,20\n9,18\n10,21\n")
+    with pytest.raises(FileError, match=r"working days or calendar days\. Write 14"):
+        read_sprints(path)
+    assert len(read_sprints(path, sprint_days=14).sprints) == 3

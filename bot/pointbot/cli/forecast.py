@@ -44,7 +44,7 @@ def forecast(
     ] = None,
     sprint_days: Annotated[
         int | None,
-        option(WORK, "--sprint-days", "N", "A sprint's length, if the table has no dates."),
+        option(WORK, "--sprint-days", "N", "A sprint's calendar days, if the table has no dates."),
     ] = None,
     remaining: Annotated[
         float | None, option(WORK, "--remaining", "N", "With --sprints: the work left.")

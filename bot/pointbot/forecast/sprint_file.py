@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import pairwise
 from pathlib import Path
-from statistics import median_low
+from statistics import median_low, mode
 
 from pointbot.errors import FileError
 from pointbot.files.date_text import DateOrder
@@ -20,6 +20,7 @@ from pointbot_estimators.forecast.history import DAY, FORTNIGHT, Sprint
 
 MAX_ROWS = 20_000
 _LONGEST = timedelta(days=731)
+_WORKING_WEEKS = (5, 10, 15, 20)
 _UNFINISHED = vocabulary(
     "active, future, open, planned, in progress, current, activo, futuro, en curso, ativo, ativa,"
     "em andamento, actif, en cours, aktiv, geplant, активный"
@@ -164,6 +165,11 @@ def _assumed_dates(
     starts: Days = [None] * len(lengths)
     ends: Days = [None] * len(lengths)
     day, usual = as_of or date.today(), days or FORTNIGHT.days
+    if not days and (commonest := mode(list(filter(None, lengths)) or [usual])) in _WORKING_WEEKS:
+        raise FileError(
+            f"{table.path}: a length of {commonest:g} could be working days or calendar days. "
+            f"Write {commonest * 7 / 5:g} for so many working days, or give the sprints' dates."
+        )
     for row in range(last, -1, -1):
         length = days or lengths[row] or usual
         if not 0 < length <= min(_LONGEST.days, day.toordinal() - 2):
