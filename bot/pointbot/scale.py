@@ -5,9 +5,8 @@ Everywhere else an estimate is a number: points, hours, or a size's place in pla
 
 import math
 import re
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 Unit = Literal["points", "hours", "sizes"]
 
@@ -93,12 +92,6 @@ class Scale:
             return POINTS
         given: dict[str, Any] = values | {"sizes": tuple(values.get("sizes", T_SHIRTS))}
         return cls(**given)
-
-    @classmethod
-    def knowing(cls, names: Iterable[str]) -> Self | None:
-        """The T-shirt scale, if every one of `names` is on it."""
-        scale = cls("sizes")
-        return scale if all(scale.read(name) is not None for name in names) else None
 
     def _duration(self, text: str) -> float | None:
         text = text.lower()
