@@ -1,10 +1,11 @@
 """Read Weka's ARFF, the format of most public effort data."""
 
+import io
 import re
 from pathlib import Path
 
 from pointbot.errors import FileError
-from pointbot.files.table import MAX_BYTES, Table
+from pointbot.files.table import Table, read_bytes
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S)", re.IGNORECASE)
@@ -14,7 +15,8 @@ _CELL = re.compile(rf"\s*({_QUOTED}|[^,%]*)\s*(,?)")
 def read_arff(path: Path) -> tuple[Table, frozenset[str]]:
     """The table, and the names of the columns that it declares to be categories."""
     table, nominal, in_data = Table(path, [], [], [], separator=","), set(), False
-    for number, line in enumerate(map(str.strip, _text(path).split("\n")), 1):
+    lines = io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig", errors="replace")
+    for number, line in enumerate(map(str.strip, lines), 1):
         if not line or line.startswith("%"):
             continue
         if in_data:
@@ -31,15 +33,6 @@ def read_arff(path: Path) -> tuple[Table, frozenset[str]]:
             f"{path} lacks @attribute or @data lines. Save it as ARFF in UTF-8, or as CSV."
         )
     return table, frozenset(nominal)
-
-
-def _text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise FileError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB. Shorten it.")
-        return path.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        raise FileError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
 def _cells(line: str, width: int, place: str) -> list[str]:

@@ -93,12 +93,7 @@ class Sheet:
 
     def only(self, kept: Iterable[bool]) -> Self:
         rows = [row for row, keep in enumerate(kept) if keep]
-        table = replace(
-            self.table,
-            rows=[self.table.rows[row] for row in rows],
-            row_numbers=[self.table.row_numbers[row] for row in rows],
-        )
-        return replace(self, table=table)
+        return replace(self, table=self.table.only(rows))
 
     def _without_percent(self, column: int) -> Table:
         """A spreadsheet shows 0.45 as 45%, and saves either, so both must read alike."""
