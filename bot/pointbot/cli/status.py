@@ -110,15 +110,11 @@ def _print_details(project: "ProjectStatus") -> None:
 
 
 def _model(model: "SavedModel") -> str:
-    from pointbot.scale import Scale
-    from pointbot_estimators.points.story import TrackRecord
-
     parts = [f"team {model.team}"] if model.team else []
     own = counted(model.estimates, "issue") if model.estimates else "no estimate of its own"
     parts.append(f"trained {_minute(model.trained_at)} on {own}")
-    if model.record:
-        record = TrackRecord(**model.record)
-        error = Scale.from_json({"unit": model.unit}).quantity(record.mae, 2)
+    if record := model.track_record:
+        error = model.scale.quantity(record.mae, 2)
         baseline = record.baseline.replace("-", " ")
         parts.append(f"off by {error} against the {baseline}'s {record.baseline_mae:.2f}")
     parts += ["borrows from other projects"] * model.borrowed

@@ -9,11 +9,10 @@ from pointbot.comments.text import percent, record_line
 from pointbot.comments.wiki import cell, escape
 from pointbot.controls import FROM_SETTINGS, Control
 from pointbot.delivery.decisions import Decision
-from pointbot.scale import Scale
 from pointbot.services.status import ProjectStatus
 from pointbot.store.models import SavedModel
 from pointbot.words import counted
-from pointbot_estimators.points.story import Reference, TrackRecord
+from pointbot_estimators.points.story import Reference
 
 CONFIRMED = {
     "stop": 'The bot leaves this issue alone from now on, until someone asks "@pointbot estimate".',
@@ -131,8 +130,7 @@ def _causes(advice: Advice) -> list[str]:
 
 
 def _record(model: SavedModel) -> str:
-    record = TrackRecord(**model.record) if model.record else None
-    line = record_line(record, Scale.from_json({"unit": model.unit}))
+    line = record_line(model.track_record, model.scale)
     return f"Team {model.team}: {line}" if model.team else line
 
 
