@@ -140,6 +140,16 @@ class Facts:
         return self.trigger in (Trigger.LABEL, Trigger.REQUEST)
 
     @property
+    def visibility(self) -> str | None:
+        """Who may see a new comment, if not everyone."""
+        return self.audience or self.policy.visibility
+
+    @property
+    def has_two_audiences(self) -> bool:
+        """A comment has one restriction, so it cannot keep to the request's and the settings'."""
+        return self.policy.visibility not in (None, self.visibility)
+
+    @property
     def estimated(self) -> bool:
         return self.issue.team_points is not None
 
@@ -245,8 +255,7 @@ def _on_request(facts: Facts) -> Decision:
     present = facts.comment == "present"
     if not (facts.estimated or facts.policy.speaks_first(facts.issue)):
         return Decision.HELD_BACK if facts.recorded else Decision.RECORD
-    # A comment has one restriction, so it cannot keep to two.
-    if not present and len({facts.audience, facts.policy.visibility} - {None}) > 1:
+    if not present and facts.has_two_audiences:
         return Decision.OTHER_AUDIENCE
     if facts.advice is None:
         return Decision.ESTIMATE

@@ -95,8 +95,7 @@ class Writer:
             counted = capped if job.decision.writes else None
             self._publisher.revise(status, draft.body, draft.content, capped=counted)
         elif draft.body:
-            visibility = facts.audience or facts.policy.visibility
-            self._publisher.post(status, draft.body, draft.content, visibility, capped=capped)
+            self._publisher.post(status, draft.body, draft.content, facts.visibility, capped=capped)
         advice = posted_advice(draft.content)
         if draft.body and facts.trigger is not Trigger.BACKFILL:
             points = advice and advice.suggestion.points

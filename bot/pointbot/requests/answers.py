@@ -107,7 +107,7 @@ class Answers:
             log.exception("A request failed", issue=snapshot.issue.key)
             summary.errors.append(f"{snapshot.issue.key}: A request failed with {error!r}.")
             text = wording.FAILED
-        return None if text is None else Reply(text, request.audience or facts.policy.visibility)
+        return None if text is None else Reply(text, facts.visibility)
 
     def _text(self, asked: _Asked) -> str | None:
         request, key = asked.request, asked.project.key
@@ -120,8 +120,8 @@ class Answers:
                 return wording.CONFIRMED[verb]
             case "mode":
                 return wording.mode_set(_mode(request))
-        # What follows says something about the project, and a comment has only one restriction.
-        if len({request.audience, asked.facts.policy.visibility} - {None}) > 1:
+        # What follows says something about the project.
+        if asked.facts.has_two_audiences:
             return wording.declined(Decision.OTHER_AUDIENCE)
         if request.verb == "status":
             settings, now = self._delivery.settings, self._jira.now()
