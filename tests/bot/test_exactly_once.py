@@ -57,8 +57,6 @@ def test_a_post_that_arrives_after_its_resend_is_removed(bot):
     bot.clean_poll()
     bot.site.advance(200)
     assert len(issue.comments) == 2
-    if not bot.sandbox.quirks.new_comment_moves_updated:
-        bot.site.advance(3600)
     bot.clean_poll()
     assert len(issue.comments) == 1
 
@@ -179,3 +177,21 @@ def test_after_a_wipe_the_history_shows_an_undo_too(new_cloud):
     new_cloud.wipe_database()
     new_cloud.clean_poll()
     assert not issue.comments
+
+
+@pytest.mark.parametrize("kind", ["reply", "forecast"])
+def test_a_late_twin_of_any_other_kind_is_removed_too(bot, kind):
+    issue = bot.past[0]
+    bot.sandbox.faults.append(Fault("late", delay=1200, **POST))
+    if kind == "reply":
+        bot.site.advance(1)
+        bot.site.add_comment(issue, "@pointbot help")
+    else:
+        bot.runtime.publisher.keep(issue.key, kind, "Soon.")
+    bot.clean_poll()
+    bot.site.advance(1000)
+    bot.clean_poll()
+    bot.site.advance(3600)
+    assert len(bot.comments(issue)) == 2
+    bot.clean_poll()
+    assert len(bot.comments(issue)) == 1

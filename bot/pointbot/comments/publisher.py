@@ -163,13 +163,11 @@ class Publisher:
 
         Without `capped`, the edit leaves the hourly cap as it was.
         """
-        issue, (first, *later) = status.snapshot.issue, status.own
+        issue, first = status.snapshot.issue, status.own[0]
         entry = replace(self._entry(status), state="posted", comment_id=first.id, content=content)
         if body is not None and capped is not None:
             entry = replace(entry, written_at=self._jira.now(), capped=capped)
-        # Only a resend can have made a twin. Any other is a person quoting, on a shared account.
-        for twin in later if entry.resent else ():
-            self._jira.delete_comment(issue.id, twin.id)
+        self.remove_twins(status)
         # No attempt of this database's stands behind a comment that was copied in.
         known = status.known
         came_in = not (known and known.attempts) or known.project != issue.project
@@ -181,6 +179,14 @@ class Publisher:
             self._jira.edit_comment(issue.id, issue.project, first, body)
         if entry != status.entry:
             self._ledger.put(entry)
+
+    def remove_twins(self, status: CommentStatus) -> None:
+        """Only a resend can have made one. Any other is a person quoting, on a shared account."""
+        if status.known and status.known.resent and len(status.own) > 1:
+            for twin in status.own[1:]:
+                self._jira.delete_comment(status.snapshot.issue.id, twin.id)
+            if status.known.comment_id != status.own[0].id:
+                self.enter(status)
 
     def enter(self, status: CommentStatus) -> None:
         """Note a comment that is there but that this database did not post."""

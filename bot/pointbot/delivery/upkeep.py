@@ -51,11 +51,20 @@ class Upkeep:
             self._delivery.sync.read_again(key, list(ids.values()))
 
     def look_for_twins(self, state: ProjectState) -> None:
-        """A comment that arrives after its resend need not move `updated`, so look each hour."""
-        now = self._jira.now()
-        if sweep_due(state, now) and (since := window_start(state, now)):
-            ids = self._store.comments.resent_since(ESTIMATE, state.project, since)
-            self._store.queue.add(list(self._store.issues.get(ids).values()), now)
+        """Remove a comment that arrived after its resend, which need not move `updated`.
+
+        It looks as far back as the search for changes: minutes at each poll, and hours each hour.
+        """
+        key, publisher = state.project, self._delivery.publisher
+        since = window_start(state, self._jira.now())
+        if self._delivery.preview or not since:
+            return
+        for entries in batched(self._store.comments.resent_since(key, since), BATCH):
+            ids = sorted({entry.issue_id for entry in entries})
+            found = self._jira.fetch(ids, Fields(), fresh=False, threads=True).found
+            for entry in entries:
+                if (snapshot := found.get(entry.issue_id)) and snapshot.issue.project == key:
+                    publisher.remove_twins(publisher.status(snapshot, entry.kind, entry))
 
     def review(self, key: str) -> None:
         """Queue old issues that have the request label, and enter copied comments in the ledger."""

@@ -5,22 +5,19 @@ from datetime import datetime, timedelta
 from functools import cache, partial
 
 from pointbot.batches import batched
-from pointbot.comments.publisher import CommentStatus, signed_kind
+from pointbot.comments.publisher import CommentStatus
 from pointbot.comments.text import REPLY, sign
 from pointbot.delivery.delivery import Delivery
 from pointbot.delivery.faults import attempt
 from pointbot.delivery.summary import DeliverySummary
 from pointbot.errors import JiraError, NoAnswer, RateLimited
 from pointbot.jira.fields import Fields
-from pointbot.jira.records import Snapshot
 from pointbot.logs import log
 from pointbot.requests.answers import Answers
 from pointbot.requests.thread import Request, find_requests
 from pointbot.store.comments import LedgerEntry
 
 _ISSUES_PER_STEP = 400
-# For this long, a reply that was sent twice may yet turn up twice.
-_TWIN_WATCH = timedelta(minutes=15)
 _LONGEST_RETRY_MINUTES = 60
 
 
@@ -94,21 +91,12 @@ class Listener:
             if requests := [
                 request
                 for request in find_requests(snapshot, self._jira.user, since, entries)
-                if not self._is_answered(snapshot, entries.get(request.kind))
+                if not _is_answered(entries.get(request.kind))
             ]:
                 self._open.setdefault(key, []).extend(requests)
             else:
                 heard[issue_id] = snapshot.issue.updated
         self._store.controls.mark_heard(heard)
-
-    def _is_answered(self, snapshot: Snapshot, entry: LedgerEntry | None) -> bool:
-        if entry is None or entry.state in ("sending", "unsent"):
-            return False
-        replies = sum(signed_kind(comment.body) == entry.kind for comment in snapshot.comments)
-        return not (self._may_have_twin(entry) or (entry.resent and replies > 1))
-
-    def _may_have_twin(self, entry: LedgerEntry | None) -> bool:
-        return bool(entry and entry.resent and self._jira.now() - entry.sent_at < _TWIN_WATCH)
 
     def _serve(self, key: str, request: Request, summary: DeliverySummary) -> bool:
         """Returns whether the request needs no further look."""
@@ -127,10 +115,7 @@ class Listener:
             raise NoAnswer("An earlier reply may still be on its way.")
         if status.state == "present":
             self._delivery.publisher.revise(status, None, status.content)
-        elif status.state == "absent" and not self._reply(key, request, status, summary):
-            return False
-        latest = self._store.comments.get(request.kind, [request.issue_id]).get(request.issue_id)
-        return not self._may_have_twin(latest)
+        return status.state != "absent" or self._reply(key, request, status, summary)
 
     def _reply(
         self, key: str, request: Request, status: CommentStatus, summary: DeliverySummary
@@ -167,6 +152,10 @@ class Listener:
         since = self._jira.now() - timedelta(hours=1)
         answered = self._store.controls.answered_since(key, REPLY, since)
         return answered < self._delivery.settings.hourly_request_cap
+
+
+def _is_answered(entry: LedgerEntry | None) -> bool:
+    return entry is not None and entry.state in ("posted", "undone")
 
 
 def _retry_at(entry: LedgerEntry) -> datetime:

@@ -48,6 +48,12 @@ class LedgerEntry:
 _FIELDS = [field.name for field in fields(LedgerEntry)]
 _SELECT = select(*(comments.c[name] for name in _FIELDS))
 _OF_KIND = _SELECT.where(comments.c.kind == bindparam("kind"))
+_RESENT = _SELECT.where(
+    comments.c.project == bindparam("project"),
+    comments.c.sent_at > bindparam("moment"),
+    comments.c.state == "posted",
+    comments.c.resent,
+)
 
 
 class CommentLedger:
@@ -64,15 +70,10 @@ class CommentLedger:
         query = _SELECT.where(comments.c.kind == kind, comments.c.project == project)
         return [LedgerEntry(**row._mapping) for row in self._database.rows(query)]
 
-    def resent_since(self, kind: str, project: str, moment: datetime) -> list[str]:
-        """The issues on which an earlier attempt could still have turned up."""
-        query = select(comments.c.issue_id).where(
-            comments.c.kind == kind,
-            comments.c.project == project,
-            comments.c.sent_at > moment,
-            comments.c.resent,
-        )
-        return [row.issue_id for row in self._database.rows(query)]
+    def resent_since(self, project: str, moment: datetime) -> list[LedgerEntry]:
+        """Posted comments of which an earlier attempt could still have turned up."""
+        rows = self._database.rows(_RESENT, project=project, moment=moment)
+        return [LedgerEntry(**row._mapping) for row in rows]
 
     def claim(self, entry: LedgerEntry, previous: LedgerEntry | None) -> bool:
         """Write `entry` only if the ledger still says `previous`. Of two rivals, one succeeds."""
