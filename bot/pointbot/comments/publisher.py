@@ -192,6 +192,11 @@ class Publisher:
         """Note a comment that is there but that this database did not post."""
         self._ledger.put(replace(self._entry(status), state="posted", comment_id=status.own[0].id))
 
+    def close(self, status: CommentStatus) -> None:
+        """Note that a comment which is not there is no longer owed."""
+        now = self._jira.now()
+        self._ledger.put(replace(self._entry(status), state="posted", sent_at=now, content={}))
+
     def remove(self, status: CommentStatus) -> None:
         """The worker will not post it again, but a backfill may."""
         undone = replace(self._entry(status), state="undone", written_at=self._jira.now())
@@ -237,7 +242,7 @@ class Publisher:
                 self.revise(status, body if changed else None, content)
                 return "edited" if changed else "unchanged"
             case "deleted":
-                self._ledger.put(replace(self._entry(status), state="posted", content={}))
+                self.close(status)
                 return "deleted"
             case "unsettled":
                 raise NoAnswer(f"An earlier comment on {snapshot.issue.key} may be on its way.")

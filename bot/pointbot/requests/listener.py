@@ -18,7 +18,6 @@ from pointbot.requests.thread import Request, find_requests
 from pointbot.store.comments import LedgerEntry
 
 _ISSUES_PER_STEP = 400
-_LONGEST_RETRY_MINUTES = 60
 
 
 class Listener:
@@ -107,7 +106,7 @@ class Listener:
             if not (self._answers.is_lead(key, request) or self._within_cap(key)):
                 summary.count(key, "delayed")
                 return False
-        elif entry.state == "unsent" and self._jira.now() < _retry_at(entry):
+        elif entry.state == "unsent" and self._jira.now() < entry.retry_at:
             return False
         snapshot = self._jira.snapshot(request.issue_id, self._delivery.sync.fields(key))
         status = self._delivery.publisher.status(snapshot, request.kind, entry)
@@ -134,17 +133,7 @@ class Listener:
             publisher.post(status, sign(reply.text, request.kind), {}, reply.visibility)
             summary.count(key, "answered")
         else:
-            self._store.comments.put(
-                LedgerEntry(
-                    issue_id=request.issue_id,
-                    kind=request.kind,
-                    project=key,
-                    state="posted",
-                    sent_at=self._jira.now(),
-                    issue_created=snapshot.issue.created,
-                    content={},
-                )
-            )
+            publisher.close(status)
         log.info("Request answered", issue=snapshot.issue.key, request=request.verb)
         return True
 
@@ -156,9 +145,3 @@ class Listener:
 
 def _is_answered(entry: LedgerEntry | None) -> bool:
     return entry is not None and entry.state in ("posted", "undone")
-
-
-def _retry_at(entry: LedgerEntry) -> datetime:
-    """A refused reply is tried again at once, and then ever more seldom."""
-    minutes = min(2 ** min(max(entry.attempts - 2, 0), 10) - 1, _LONGEST_RETRY_MINUTES)
-    return entry.sent_at + timedelta(minutes=minutes)

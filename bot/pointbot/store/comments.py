@@ -21,6 +21,11 @@ MISSING_SINCE, LABELLED_AT = "missing_since", "labelled_at"
 _HOUR = timedelta(hours=1)
 
 
+def back_off(earlier_failures: int) -> timedelta:
+    """A first failure is tried again at the next poll, and later ones ever more seldom."""
+    return min(timedelta(minutes=2 ** min(earlier_failures, 10) - 1), _HOUR)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LedgerEntry:
     issue_id: str
@@ -39,6 +44,11 @@ class LedgerEntry:
     issue_created: datetime | None = None
     #: What the comment says, to tell whether it needs an edit.
     content: dict[str, Any]
+
+    @property
+    def retry_at(self) -> datetime:
+        """For one that is unsent. An attempt with no answer may have come before the refusal."""
+        return self.sent_at + back_off(max(self.attempts - 2, 0))
 
     def is_about(self, issue: Issue) -> bool:
         """A Jira restored from a backup gives the same ids to other issues."""

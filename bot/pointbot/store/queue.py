@@ -10,11 +10,10 @@ from sqlalchemy import Connection, Row, delete, exists, func, select, update
 
 from pointbot.batches import batched
 from pointbot.issue import Issue
-from pointbot.store.comments import LABELLED_AT
+from pointbot.store.comments import LABELLED_AT, back_off
 from pointbot.store.database import IDS_PER_QUERY, Database
 from pointbot.store.schema import comments, issues, tracked
 
-_LONGEST_RETRY_MINUTES = 60
 # More than this in one minute is an import or a bulk edit.
 _BULK = 20
 _JUST_NOW = timedelta(hours=1)
@@ -123,11 +122,13 @@ class Queue:
             self._database.change(done.where(tracked.c.issue_id.in_(batch)))
 
     def fail(self, issue_id: str, error: str, now: datetime) -> None:
-        """The first failure is tried again at the next poll, later ones ever more seldom."""
         this = tracked.c.issue_id == issue_id
         for (failures,) in self._database.rows(select(tracked.c.failures).where(this)):
-            pause = timedelta(minutes=min(2 ** min(failures, 10) - 1, _LONGEST_RETRY_MINUTES))
-            failed = {"failures": failures + 1, "retry_at": now + pause, "error": error}
+            failed = {
+                "failures": failures + 1,
+                "retry_at": now + back_off(failures),
+                "error": error,
+            }
             self._database.change(update(tracked).where(this).values(failed))
 
     def drop(self, issue_id: str) -> None:
