@@ -302,3 +302,14 @@ def test_an_idle_poll_after_a_request_takes_at_most_five_requests(bot):
     bot.sandbox.requests.clear()
     poll(bot)
     assert len(bot.sandbox.requests) <= 5
+
+
+def test_a_request_made_while_requests_were_off_is_never_carried_out(cloud):
+    issue = cloud.past[0]
+    cloud.configure(hourly_request_cap=0)
+    say(cloud, issue, "@pointbot pause", "lead")
+    poll(cloud)
+    cloud.configure(hourly_request_cap=60)
+    poll(cloud)
+    assert "It is running" in ask(cloud, issue, "@pointbot status", "lead").body
+    assert len(replies(cloud, issue)) == 1

@@ -27,6 +27,7 @@ class Listener:
         self._delivery = delivery
         self._jira, self._store = delivery.jira, delivery.store
         self._answers = answers
+        self._on = bool(delivery.settings.hourly_request_cap)
         self._open: dict[str, list[Request]] = {}
         #: When each issue that was read had last changed.
         self._versions: dict[str, datetime | None] = {}
@@ -34,15 +35,16 @@ class Listener:
         self.unsettled = False
 
     def start(self, keys: Sequence[str]) -> None:
+        """What is asked while requests are switched off is not caught up on."""
         states = self._store.projects.all()
-        for key in keys:
-            if not states[key].listening_since:
-                self._store.projects.set(key, listening_since=self._jira.now())
+        if switched := [key for key in keys if bool(states[key].listening_since) != self._on]:
+            since = self._jira.now() if self._on else None
+            self._store.projects.set_many(switched, listening_since=since)
 
     def waiting(self, keys: Sequence[str]) -> list[str]:
         """The projects that have requests to answer. One reading serves them all."""
         self._open, self.unsettled = {}, False
-        changed = self._store.controls.unheard(keys)
+        changed = self._store.controls.unheard(keys) if self._on else {}
         try:
             for ids in batched(list(changed), _ISSUES_PER_STEP):
                 self._scan({issue_id: changed[issue_id] for issue_id in ids})
