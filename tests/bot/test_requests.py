@@ -313,3 +313,23 @@ def test_a_request_made_while_requests_were_off_is_never_carried_out(cloud):
     poll(cloud)
     assert "It is running" in ask(cloud, issue, "@pointbot status", "lead").body
     assert len(replies(cloud, issue)) == 1
+
+
+def test_a_suggestion_answers_only_those_who_can_see_it(cloud):
+    issue = cloud.old_issue(title=LARGE)
+    say(cloud, issue, "@pointbot estimate", "lee", visibility=DEVELOPERS)
+    reply = ask(cloud, issue, "@pointbot estimate")
+    assert "8 story points" in reply.body
+    assert reply.visibility is None
+    assert len(cloud.comments(issue)) == 2
+
+
+def test_a_requested_suggestion_whose_answer_is_lost_is_settled_in_the_ledger(cloud):
+    issue = cloud.old_issue(title=LARGE)
+    cloud.sandbox.faults.append(Fault("lost_answer", "POST", "/comment$"))
+    say(cloud, issue, "@pointbot estimate")
+    cloud.poll(once=False)
+    cloud.poll(once=False)
+    assert len(cloud.comments(issue)) == 1
+    assert cloud.runtime.store.suggestions.latest([issue.id])[issue.id].shown
+    assert "posted 1 suggestion" in ask(cloud, issue, "@pointbot status", "lead").body

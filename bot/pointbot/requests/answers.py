@@ -18,7 +18,7 @@ from pointbot.jira.records import Snapshot
 from pointbot.logs import log
 from pointbot.policy import Mode
 from pointbot.requests import wording
-from pointbot.requests.thread import Request
+from pointbot.requests.thread import Request, audience_of
 from pointbot.services.status import project_statuses
 from pointbot_estimators.errors import EmbeddingError, NotEnoughHistory
 
@@ -134,16 +134,14 @@ class Answers:
         return self._estimate(asked) if request.verb == "estimate" else self._why(asked)
 
     def _estimate(self, asked: _Asked) -> str | None:
-        request, own = asked.request, asked.suggestion.own
-        if own and int(own[0].id) > int(request.comment.id):
-            return ""
+        request = asked.request
         decision = self._delivery.request(
             asked.project.key, request.issue_id, asked.summary, request.audience
         )
-        if decision is Decision.POST:
-            return ""
         if decision is Decision.UNSETTLED:
             raise NoAnswer(decision.reason)
+        if decision is Decision.POST or _has_suggestion_below(asked):
+            return ""
         if decision in (Decision.FAILED, Decision.NO_PERMISSION):
             return None
         if decision in (Decision.EDIT, Decision.UP_TO_DATE):
@@ -199,6 +197,15 @@ class Answers:
                 return parent
             issue = parent
         return None
+
+
+def _has_suggestion_below(asked: _Asked) -> bool:
+    """One that came after the request answers it, provided that whoever asked can see it."""
+    return any(
+        int(own.id) > int(asked.request.comment.id)
+        and audience_of(own) in (None, asked.facts.visibility)
+        for own in asked.suggestion.own[:1]
+    )
 
 
 def _mode(request: Request) -> str:

@@ -30,9 +30,13 @@ class Request:
 
     @property
     def audience(self) -> str | None:
-        """Who may see it, in the form of the `visibility` setting."""
-        visibility = self.comment.visibility
-        return f"{visibility['type']}:{visibility['value']}" if visibility else None
+        return audience_of(self.comment)
+
+
+def audience_of(comment: Comment) -> str | None:
+    """Who may see it, if not everyone, in the form of the `visibility` setting."""
+    visibility = comment.visibility
+    return f"{visibility['type']}:{visibility['value']}" if visibility else None
 
 
 def find_requests(
