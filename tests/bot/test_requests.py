@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from pointbot.sandbox import Fault
+from pointbot_estimators.errors import TextRefused
 from tests.bot.rig import LARGE
 
 DEVELOPERS = {"type": "role", "value": "Developers"}
@@ -333,3 +334,14 @@ def test_a_requested_suggestion_whose_answer_is_lost_is_settled_in_the_ledger(cl
     assert len(cloud.comments(issue)) == 1
     assert cloud.runtime.store.suggestions.latest([issue.id])[issue.id].shown
     assert "posted 1 suggestion" in ask(cloud, issue, "@pointbot status", "lead").body
+
+
+@pytest.mark.parametrize("verb", ["estimate", "why"])
+def test_a_request_on_text_that_the_embedder_refuses_is_told_so(cloud, verb):
+    def refuse(texts):
+        raise TextRefused("No.")
+        yield
+
+    issue = cloud.old_issue(title="Unspeakable")
+    cloud.embedder.batches = refuse
+    assert "refuses" in ask(cloud, issue, f"@pointbot {verb}").body

@@ -41,6 +41,7 @@ class Decision(Enum):
     SKIPPED_TYPE = "The settings leave out its type."
     NO_FIELD = "Its type has no field for an estimate."
     RESTRICTED = "It is restricted, so its text may not go to the embedder."
+    REFUSED_TEXT = "The embedder refuses its text."
     OTHER_AUDIENCE = "The settings show suggestions to another role or group than the request."
     ESTIMATED = "It has an estimate."
     DONE = "It is done."

@@ -182,7 +182,7 @@ class Round:
             if attempt(partial(self._ask_model, scope, members)):
                 # One by one, to find the issue at fault.
                 for job in members:
-                    job.error = attempt(partial(self._ask_model, scope, [job]))
+                    job.error = attempt(partial(self._ask_model, scope, [job])) or job.error
 
     def _ask_model(self, scope: Scope, jobs: list[Job]) -> None:
         advice = {}
@@ -194,7 +194,10 @@ class Round:
         for job in jobs:
             self._decide(job, replace(job.facts, fresh=advice.get(job.facts.issue.id)))
             if job.decision.needs_advice:
-                job.error = PointbotError("The embedder refuses its text.")
+                job.decision = Decision.REFUSED_TEXT
+                # Whoever asked is told in a reply. Of any other issue, the admin is.
+                if self._trigger is not Trigger.REQUEST:
+                    job.error = PointbotError(job.decision.reason)
 
     def _draft(self, jobs: list[Job]) -> None:
         keys: list[str] = []

@@ -160,7 +160,7 @@ class Answers:
         # People ask about the suggestion that they have seen, if there is one.
         advice = facts.posted or facts.advice or facts.recorded
         if not (advice := advice or models.advise([facts.issue]).get(facts.issue.id)):
-            return wording.REFUSED
+            return wording.declined(Decision.REFUSED_TEXT)
         closest = (*advice.suggestion.references, *models.closest(facts.issue, _CLOSEST))
         keys = [one.key for one in closest]
         allowed, _ = citable(self._jira, self._store, key, self._delivery.sync.fields(key), keys)

@@ -21,7 +21,6 @@ CONFIRMED = {
     "resume": "The bot is running in this project, and comments on issues that arrive from now on.",
 }
 FAILED = "The bot could not answer that. Its admin will find the cause in the log."
-REFUSED = "There is no suggestion, because the embedder refuses this issue's text."
 NO_EPIC = "A forecast is for an epic, and this issue has none that is open to the whole project."
 
 _MODES = {
