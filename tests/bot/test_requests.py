@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from pointbot.sandbox import Fault
+from pointbot.services.status import project_statuses
 from pointbot_estimators.errors import TextRefused
 from tests.bot.rig import LARGE
 
@@ -345,3 +346,24 @@ def test_a_request_on_text_that_the_embedder_refuses_is_told_so(cloud, verb):
     issue = cloud.old_issue(title="Unspeakable")
     cloud.embedder.batches = refuse
     assert "refuses" in ask(cloud, issue, f"@pointbot {verb}").body
+
+
+@pytest.mark.parametrize("verb", ["estimate", "help"])
+def test_an_answer_that_jira_refuses_is_tried_ever_more_seldom_and_blocks_no_other(cloud, verb):
+    cloud.configure(hourly_request_cap=1)
+    issue = cloud.old_issue()
+    fault = Fault("error_before", "POST", f"/{issue.id}/comment$", status=400, times=None)
+    cloud.sandbox.faults.append(fault)
+    say(cloud, issue, f"@pointbot {verb}")
+    for _ in range(6):
+        cloud.poll()
+    assert fault.fired == 3
+    assert ask(cloud, cloud.past[0], "@pointbot help")
+    (status,) = project_statuses(cloud.runtime.store, cloud.runtime.settings)
+    assert status.errors == [f"{issue.key}: A request could not be answered. See the log."]
+
+    cloud.sandbox.faults.clear()
+    cloud.site.advance(3601)
+    poll(cloud)
+    assert len(cloud.comments(issue)) == 1
+    assert project_statuses(cloud.runtime.store, cloud.runtime.settings)[0].errors == []

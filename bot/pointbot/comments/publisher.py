@@ -192,6 +192,13 @@ class Publisher:
         """Note a comment that is there but that this database did not post."""
         self._ledger.put(replace(self._entry(status), state="posted", comment_id=status.own[0].id))
 
+    def put_off(self, status: CommentStatus) -> None:
+        """Count an attempt that failed before there was anything to send."""
+        entry, now = self._entry(status), self._jira.now()
+        resent = entry.resent or entry.state == "sending"
+        failed = replace(entry, state="unsent", attempts=entry.attempts + 1, resent=resent)
+        self._ledger.put(replace(failed, sent_at=now))
+
     def close(self, status: CommentStatus) -> None:
         """Note that a comment which is not there is no longer owed."""
         now = self._jira.now()

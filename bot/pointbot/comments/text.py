@@ -18,8 +18,6 @@ from pointbot_estimators.points.story import Cause, Reference, Similar, Suggesti
 
 #: The kinds of comment. An issue has at most one of each.
 ESTIMATE, FORECAST = "estimate", "forecast"
-#: Followed by the id of the request that it answers.
-REPLY = "reply-"
 
 # Well inside Jira's 32,767, which some sites lower.
 _LONGEST_COMMENT = 10_000

@@ -88,7 +88,7 @@ class Answers:
     def answer(
         self, key: str, request: Request, snapshot: Snapshot, summary: DeliverySummary
     ) -> Reply | None:
-        """None if it has to wait. Raises JiraError if it should be tried again."""
+        """None, or a JiraError, if it failed and should be tried again."""
         project = self._delivery.facts(key)
         stored = self._store.issues.get([request.issue_id]).get(request.issue_id, snapshot.issue)
         ((facts, entry),) = project.from_store([stored], Trigger.REQUEST)

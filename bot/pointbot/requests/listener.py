@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from pointbot.batches import batched
 from pointbot.comments.publisher import CommentStatus
-from pointbot.comments.text import REPLY, sign
+from pointbot.comments.text import sign
 from pointbot.delivery.delivery import Delivery
 from pointbot.delivery.faults import attempt
 from pointbot.delivery.summary import DeliverySummary
@@ -128,8 +128,15 @@ class Listener:
             return True
         if request.comment not in snapshot.comments:
             raise NoAnswer("The request was edited, and will be read again.")
-        reply = self._answers.answer(key, request, snapshot, summary)
+        reply = None
+        try:
+            reply = self._answers.answer(key, request, snapshot, summary)
+        except (NoAnswer, RateLimited):
+            raise
+        except JiraError as error:
+            summary.errors.append(f"{key}: A request could not be answered. {error}")
         if reply is None:
+            publisher.put_off(status)
             return False
         if reply.text:
             publisher.post(status, sign(reply.text, request.kind), {}, reply.visibility)
@@ -141,7 +148,7 @@ class Listener:
 
     def _within_cap(self, key: str) -> bool:
         since = self._jira.now() - timedelta(hours=1)
-        answered = self._store.controls.answered_since(key, REPLY, since)
+        answered = self._store.controls.answered_since(key, since)
         return answered < self._delivery.settings.hourly_request_cap
 
 

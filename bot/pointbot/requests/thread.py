@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from pointbot.comments.publisher import signed_kind
-from pointbot.comments.text import REPLY
 from pointbot.jira.records import Comment, Snapshot, User
 from pointbot.requests.parsing import Verb, parse_request
+from pointbot.store.comments import REPLY
 
 # Data Center does not say which accounts are programs, so a loop is known by its repeats.
 _MOST_REPEATS, _REPEATS_WITHIN = 10, timedelta(days=1)

@@ -84,7 +84,14 @@ def project_statuses(
                 for reason in reasons
             ],
             notices=notices,
-            errors=[*filter(None, [state.error]), *store.queue.errors(key)],
+            errors=[
+                *filter(None, [state.error]),
+                *store.queue.errors(key),
+                *(
+                    f"{issue_key}: A request could not be answered. See the log."
+                    for issue_key in store.controls.unanswered(key)
+                ),
+            ],
         )
 
     return [status(key) for key in keys or known]

@@ -15,6 +15,8 @@ from pointbot.store.schema import comments, issues
 # "sending" may or may not have arrived; "unsent" did not; "undone" was removed by `undo`.
 State = Literal["sending", "unsent", "posted", "undone"]
 
+#: A reply's kind, followed by the id of the request that it answers.
+REPLY = "reply-"
 #: Members of `content`: when Jira stopped showing the issue, and when its request label was added.
 MISSING_SINCE, LABELLED_AT = "missing_since", "labelled_at"
 

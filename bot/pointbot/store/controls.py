@@ -8,6 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, exists, func, select
 
 from pointbot.controls import Control, Controls
 from pointbot.issue import Issue
+from pointbot.store.comments import REPLY
 from pointbot.store.database import Database
 from pointbot.store.schema import comments, controls, issues, unheard
 
@@ -53,10 +54,22 @@ class StoredControls:
         )
         self._database.change(heard, [{"id": i, "version": at} for i, at in versions.items()])
 
-    def answered_since(self, project: str, kind_prefix: str, moment: datetime) -> int:
+    def answered_since(self, project: str, moment: datetime) -> int:
         query = select(func.count()).where(
             comments.c.project == project,
-            comments.c.kind.startswith(kind_prefix),
+            comments.c.kind.startswith(REPLY),
             comments.c.sent_at > moment,
+            comments.c.state != "unsent",
         )
         return self._database.rows(query)[0][0]
+
+    def unanswered(self, project: str) -> list[str]:
+        """The keys of the issues that have an open request whose answer failed."""
+        failed = exists().where(
+            comments.c.issue_id == issues.c.id,
+            comments.c.kind.startswith(REPLY),
+            comments.c.state == "unsent",
+        )
+        query = select(issues.c.key).join(unheard, unheard.c.issue_id == issues.c.id)
+        rows = self._database.rows(query.where(unheard.c.project == project, failed))
+        return sorted(row.key for row in rows)
