@@ -60,7 +60,7 @@ GUARDS = [
     Guard("A project key is a JQL keyword", "jira/jql.py",
           "map(quote, keys)", "keys", "nothing_missed: jql_keyword"),
     Guard("A moved issue is lost", "sync/intake.py",
-          'change.field in ("key", "project")', "False", "nothing_missed: issue_moved_in"),
+          "if snapshot.moves and", "if False and", "nothing_missed: issue_moved_in"),
     Guard("Customers see the comment", "jira/client.py",
           "if self.project(project).service_desk:", "if False:", "no_leaks: service_project"),
     Guard("Braces become macros", "comments/links.py",

@@ -63,8 +63,7 @@ def _true_creation(snapshot: Snapshot) -> datetime | None:
     created = snapshot.issue.created
     if created is None or created > snapshot.taken_at:
         return None
-    moves = (c.at for c in snapshot.changes if c.field in ("key", "project") and c.at)
-    return None if any(abs(at - created) < _SAME_MOMENT for at in moves) else created
+    return None if any(abs(at - created) < _SAME_MOMENT for at in snapshot.moves) else created
 
 
 def _after_copies(snapshot: Snapshot, recorded: Collection[str]) -> tuple[Comment, ...]:

@@ -81,7 +81,6 @@ def _arrivals(
             touched.append(issue.id)
     fetched = jira.fetch(touched, Fields(), threads=True)
     for issue_id, snapshot in fetched.found.items():
-        for change in snapshot.changes:
-            if change.field in ("key", "project") and change.at and change.at >= start:
-                arrivals[issue_id] = min(change.at, now)
+        if snapshot.moves and (moved_at := max(snapshot.moves)) >= start:
+            arrivals[issue_id] = min(moved_at, now)
     return arrivals, fetched.failed
