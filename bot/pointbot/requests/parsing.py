@@ -13,7 +13,7 @@ _QUOTED = re.compile(
     r"""
       \{(quote|code|noformat)(?::[^}\n]{0,200})?\} .*? (?:\{\1\}|\Z)
     | ^[ \t]*(?:bq\.|\\?>) [^\n]*
-    | \{\{ [^\n]{0,500}? \}\} | ` [^`\n]{0,500} ` | \?\? [^\n]{1,500}? \?\?
+    | \{\{ [^\n]{0,500}? \}\} | ` [^`\n]{0,500} ` | (?<![\w?]) \?\? [^\s?] [^\n]{0,500}? \?\?
     | ["“„«] [^"“”«»\n]{0,500} ["”“»]
     | (?<!\w)['‘] [^'‘’\n]{0,500} ['’](?!\w)
     """,
@@ -24,6 +24,12 @@ _STYLE = re.compile(r"\{color[^}]{0,40}\}|\\(?=[_-])")
 _COURTESY = re.compile(r"(?i)(?:[\W_]*\b(?:please|pls|(?:can|could|would) you)\b)*")
 _WORD = re.compile(r"[^\W_]+")
 _THANKS = {"thanks", "thank", "thx", "ty", "ok", "okay"}
+_WORD_BEFORE = re.compile(r"([^\W_]+)[ \t\xa0*_]*\Z")
+_SENTENCE = re.compile(r"[^.!?\n]*\??")
+# After one of these, a mention still opens its sentence.
+_OPENERS = {"hi", "hey", "hello", "ok", "okay", "and", "so", "now", "please", "pls", "can", "could"}
+_LINKING_VERBS = {"is", "was", "seems", "looks"}
+_LASTING = ("stop", "pause", "resume", "mode")
 # The bot may share its account with a person, to whom a longer sentence is addressed.
 _LONGEST_ATTEMPT = 3
 _LOOKAHEAD = 200
@@ -47,11 +53,32 @@ def parse_request(body: str, accounts: Collection[str]) -> Parsed | None:
     unknown = None
     for found in mention.finditer(text):
         following = text[found.end() : found.end() + _LOOKAHEAD].partition("…")[0]
-        words = _WORD.findall(_COURTESY.sub("", following, count=1).casefold())
+        words = _words(following)
         if words and words[0] in get_args(Verb):
+            if _only_speaks_of_it(text[: found.start()][-_LOOKAHEAD:], following):
+                continue
             return Parsed(cast(Verb, words[0]), tuple(words[1:]))
         plain = found[0].startswith("@")
         addressed = found.start() == 0 and (plain or len(words) <= _LONGEST_ATTEMPT)
         if addressed and not _THANKS.intersection(words[:1]):
             unknown = Parsed(None)
     return unknown
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(_COURTESY.sub("", text, count=1).casefold())
+
+
+def _only_speaks_of_it(before: str, following: str) -> bool:
+    """As in "Did @pointbot stop working?". Inside a sentence, a request must be its short end."""
+    sentence = next(_SENTENCE.finditer(following))[0]
+    words, previous = _words(sentence), _WORD_BEFORE.search(before.casefold())
+    if words[:1] == ["why"]:
+        return False
+    if _LINKING_VERBS.intersection(words[1:2]):
+        return True
+    if not previous or previous[1] in _OPENERS:
+        return False
+    if previous[1] == "the" or not 0 < len(words) <= _LONGEST_ATTEMPT:
+        return True
+    return words[0] in _LASTING and sentence.endswith("?")
