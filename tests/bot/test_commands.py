@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.bot.rig import LARGE, SMALL
+from tests.embeddings import gemini_server
 from tests.embeddings.gemini_server import daily_quota
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
@@ -249,3 +250,26 @@ def test_a_title_that_the_output_cannot_encode_is_no_crash(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     run = [sys.executable, "-m", "pointbot", "inspect", "odd.csv", "--rows"]
     assert b"??? caf\xe9" in subprocess.run(run, capture_output=True, check=True).stdout
+
+
+def test_status_shows_a_failing_reader_until_it_reads_again(
+    new_cloud, connect, pointbot, gemini, monkeypatch
+):
+    def errors():
+        return json.loads(pointbot("status", "--json").out)[0]["errors"]
+
+    connect(new_cloud)
+    monkeypatch.setenv("POINTBOT_READER", "gemini")
+    gemini.sizes = lambda text: gemini_server.spending_cap()
+    assert pointbot("run", "--once").code == 0
+    (error,) = errors()
+    assert error.startswith("The reader is failing, so estimates are made without it.")
+    assert error in pointbot("status").out
+
+    monkeypatch.setenv("POINTBOT_READER", "none")
+    assert errors() == []
+    monkeypatch.setenv("POINTBOT_READER", "gemini")
+    gemini.sizes = gemini_server.random_size
+    new_cloud.file()
+    assert pointbot("run", "--once").code == 0
+    assert errors() == []

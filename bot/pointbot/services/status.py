@@ -14,6 +14,8 @@ from pointbot.store.store import Store
 from pointbot.words import listed
 
 _RECENT = timedelta(days=1)
+_UNANSWERED = "A request could not be answered. See the log."
+_NO_READER = "The reader is failing, so estimates are made without it."
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,6 +48,7 @@ def project_statuses(
     states, queues = store.projects.all(), store.queue.lengths()
     recent = store.comments.posted_since((now or datetime.now(UTC)) - _RECENT)
     overdue = datetime.now(UTC) - timedelta(seconds=max(3 * settings.poll_seconds, 300))
+    unread = store.readings.failures() if settings.reader != "none" else {}
     stored = [
         key
         for key, state in states.items()
@@ -64,6 +67,10 @@ def project_statuses(
         notices = [state.field_note] if state.field_note else []
         if state.jira_key not in (None, key):
             notices.append(f"Its key in Jira is {state.jira_key} now.")
+        errors = [*filter(None, [state.error]), *store.queue.errors(key)]
+        errors += [f"{issue_key}: {_UNANSWERED}" for issue_key in store.controls.unanswered(key)]
+        if key in unread:
+            errors.append(f"{_NO_READER} {unread[key]}")
         return ProjectStatus(
             key=key,
             watched=watched,
@@ -84,14 +91,7 @@ def project_statuses(
                 for reason in reasons
             ],
             notices=notices,
-            errors=[
-                *filter(None, [state.error]),
-                *store.queue.errors(key),
-                *(
-                    f"{issue_key}: A request could not be answered. See the log."
-                    for issue_key in store.controls.unanswered(key)
-                ),
-            ],
+            errors=errors,
         )
 
     return [status(key) for key in keys or known]
