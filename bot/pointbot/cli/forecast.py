@@ -117,7 +117,7 @@ def forecast(
         check_output(html, inputs)
 
     if sprints:
-        from pointbot.forecast.from_sprints import ended_by, forecast_sprints
+        from pointbot.forecast.from_sprints import forecast_sprints
         from pointbot.forecast.result import run_backtest
         from pointbot.forecast.sprint_file import read_sprints
 
@@ -127,14 +127,10 @@ def forecast(
         for note in table.notes:
             output.remark(f"Note: {note}")
         if remaining is None:
-            tested = run_backtest(ended_by(table.sprints, question.start), question)
-            forecast_output.show_backtest(tested, as_json)
+            known, _ = table.ended_by(question.start)
+            forecast_output.show_backtest(run_backtest(known.sprints, question), as_json)
             return
-        result = forecast_sprints(table.sprints, remaining, question)
-        if not table.timed:
-            result.warnings.append("The sprints have no dates, and were taken as two weeks each.")
-        if table.teams:
-            result.warnings.append(f"The pace is that of several teams added up ({table.teams}).")
+        result = forecast_sprints(table, remaining, question)
     else:
         from pointbot.cli.session import open_runtime
         from pointbot.forecast.selection import Selector

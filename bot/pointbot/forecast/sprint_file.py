@@ -7,16 +7,18 @@ from datetime import date, timedelta
 from itertools import pairwise
 from pathlib import Path
 from statistics import median_low, mode
+from typing import Self
 
 from pointbot.errors import FileError
 from pointbot.files.date_text import DateOrder
 from pointbot.files.sprint_columns import find_sprint_columns, is_sprint_column
 from pointbot.files.table import Table, read_table
 from pointbot.files.values import parse_dates, parse_numbers
-from pointbot.forecast.question import MAX_AMOUNT
+from pointbot.forecast.question import MAX_AMOUNT, ForecastError
 from pointbot.words import counted, fold, listed, quoted, vocabulary
 from pointbot_estimators.errors import EstimatorError
 from pointbot_estimators.forecast.history import DAY, FORTNIGHT, Sprint
+from pointbot_estimators.forecast.pace import MIN_SPRINTS
 
 MAX_ROWS = 20_000
 _LONGEST = timedelta(days=731)
@@ -31,6 +33,7 @@ Days = list[date | None]
 
 @dataclass(frozen=True, slots=True)
 class SprintFile:
+    #: In the order of their ends.
     sprints: list[Sprint]
     #: What each of `sprints` began with, if the file says.
     committed: list[float | None]
@@ -40,6 +43,19 @@ class SprintFile:
     timed: bool = True
     #: Their names, if the file has several teams' sprints.
     teams: str = ""
+
+    def ended_by(self, start: date) -> tuple[Self, list[str]]:
+        """Only what was known on that day, and a warning if that leaves some out."""
+        count = sum(sprint.end <= start for sprint in self.sprints)
+        if count < MIN_SPRINTS <= len(self.sprints):
+            raise ForecastError(
+                f"Too little history: {MIN_SPRINTS} finished sprints are needed, and "
+                f"{count} had ended by {start}.",
+                hint="Give a later {start}.",
+            )
+        known = replace(self, sprints=self.sprints[:count], committed=self.committed[:count])
+        later = len(self.sprints) - count
+        return known, [f"Left out {counted(later, 'sprint')} ending after {start}."] * bool(later)
 
 
 def read_sprints(

@@ -144,22 +144,15 @@ def assess_sheet(sheet: "SprintFile", committed: float, question: SprintQuestion
             "Keep that team's rows."
         )
     start = question.start or date.today()
+    sheet, left_out = sheet.ended_by(start)
     known = [
         Velocity("", one.start if sheet.timed else None, one.end, one.completed, amount)
         for one, amount in zip(sheet.sprints, sheet.committed, strict=True)
-        if one.end <= start
     ]
-    if len(known) < MIN_SPRINTS <= len(sheet.sprints):
-        raise ForecastError(
-            f"Too little history: a sprint's chance needs {MIN_SPRINTS} finished sprints, and "
-            f"{len(known)} had ended by {start}.",
-            hint="Give a later {start}.",
-        )
     result = assess_amount(
         known, committed, replace(question, start=start) if question.by else question, date.today()
     )
-    if later := len(sheet.sprints) - len(known):
-        result.warnings.append(f"Left out {counted(later, 'sprint')} ending after {start}.")
+    result.warnings.extend(left_out)
     return result
 
 
