@@ -66,6 +66,18 @@ def test_a_sheet_of_several_teams_is_refused(tmp_path):
         run("--sprints", path, "--committed", 20)
 
 
+@pytest.mark.parametrize("offset", [0, 7])
+def test_teams_side_by_side_are_refused_without_a_team_column(tmp_path, offset):
+    starts = [date(2026, 1, 5) + n * FORTNIGHT for n in range(4)]
+    rows = [
+        [start + timedelta(late), start + timedelta(late + 11), completed]
+        for start in starts
+        for late, completed in ((0, 10), (offset, 60))
+    ]
+    with pytest.raises(PointbotError, match="side by side"):
+        run("--sprints", save(tmp_path, [["start", "end", "completed"], *rows]), "--committed", 20)
+
+
 def test_later_sprints_are_not_known(tmp_path):
     result = ask("--sprints", sheet(tmp_path, 20), "--committed", 20, "--start", "2026-03-02")
     assert len(result["history"]) == 4

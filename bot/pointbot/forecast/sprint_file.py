@@ -44,6 +44,15 @@ class SprintFile:
     #: Their names, if the file has several teams' sprints.
     teams: str = ""
 
+    @property
+    def side_by_side(self) -> bool:
+        """Whether sprints usually run beside another, and not only because one was closed late."""
+        beside = sum(
+            3 * (a.end - max(a.start, b.start)) > max(a.end - a.start, b.end - b.start)
+            for a, b in pairwise(self.sprints)
+        )
+        return beside >= max(MIN_SPRINTS, 0.4 * len(self.sprints))
+
     def ended_by(self, start: date) -> tuple[Self, list[str]]:
         """Only what was known on that day, and a warning if that leaves some out."""
         count = sum(sprint.end <= start for sprint in self.sprints)

@@ -138,10 +138,10 @@ def assess_export(
 
 def assess_sheet(sheet: "SprintFile", committed: float, question: SprintQuestion) -> SprintResult:
     """Only sprints that had ended by the start count."""
-    if sheet.teams:
+    if sheet.teams or sheet.side_by_side:
+        found = f"several teams ({sheet.teams})" if sheet.teams else "sprints that run side by side"
         raise ForecastError(
-            f"The sheet has several teams ({sheet.teams}), and a sprint is one team's. "
-            "Keep that team's rows."
+            f"The sheet has {found}, and a sprint is one team's. Keep that team's rows."
         )
     start = question.start or date.today()
     sheet, left_out = sheet.ended_by(start)
