@@ -143,27 +143,32 @@ class Forecaster:
         return scope
 
     def backlog(self, scope: Scope) -> Backlog:
-        """As it is stored. A scope without a team is the whole project."""
-        issues = self.store.issues.of_project(scope.project)
+        """As it is stored, with the closed sprints that Jira has."""
         sprints = self.jira.sprints(scope.project)
         spans = [
             (sprint.start.date(), sprint.end.date())
             for sprint in sprints
             if sprint.start and sprint.end
         ]
-        return Backlog(
-            name=str(scope),
-            issues=of_team(issues, scope.team) if scope.team else issues,
-            as_of=self.jira.now().date(),
-            closed_sprints=[span for span in spans if span[0] <= span[1]],
-            not_delivered=self.settings.not_delivered,
-        )
+        backlog = stored_backlog(self.store, self.settings, scope, self.jira.now().date())
+        return replace(backlog, closed_sprints=[span for span in spans if span[0] <= span[1]])
 
     def outside(self, project: str, epics: Sequence[str]) -> str:
         """JQL for the issues of these epics that are in other projects."""
         link = "parent" if self.jira.cloud else '"Epic Link"'
         own = jql.quote(self.jira.project(project).key)
         return f"{link} in ({', '.join(map(jql.quote, epics))}) AND project != {own}"
+
+
+def stored_backlog(store: "Store", settings: Settings, scope: Scope, today: date) -> Backlog:
+    """A scope without a team is the whole project."""
+    issues = store.issues.of_project(scope.project)
+    return Backlog(
+        name=str(scope),
+        issues=of_team(issues, scope.team) if scope.team else issues,
+        as_of=today,
+        not_delivered=settings.not_delivered,
+    )
 
 
 def forecast_export(

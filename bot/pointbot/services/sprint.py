@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import TYPE_CHECKING
 
-from pointbot.forecast.backlog import Backlog, exported_backlog, of_team
+from pointbot.forecast.backlog import Backlog, exported_backlog
 from pointbot.forecast.items import WorkItem, work_items
 from pointbot.forecast.question import ForecastError
 from pointbot.forecast.sizes import Estimate
@@ -73,13 +73,9 @@ class SprintPlanner:
         return render_reply(result)
 
     def _backlog(self, scope: "Scope") -> Backlog:
-        issues = self.store.issues.of_project(scope.project)
-        return Backlog(
-            name=str(scope),
-            issues=of_team(issues, scope.team) if scope.team else issues,
-            as_of=self.jira.now().date(),
-            not_delivered=self.settings.not_delivered,
-        )
+        from pointbot.services.forecast import stored_backlog
+
+        return stored_backlog(self.store, self.settings, scope, self.jira.now().date())
 
     def _sprints(
         self, project: str, items: Sequence[WorkItem]
