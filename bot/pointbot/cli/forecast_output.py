@@ -111,11 +111,7 @@ def result_json(result: ForecastResult) -> dict[str, object]:
             other.name: timing_json(Timing(forecast=other.forecast), by)
             for other in result.alternatives
         },
-        "history": comparison
-        and {
-            name: dict(zip(("prediction", "low", "high"), values, strict=True))
-            for name, values in comparison.estimates.items()
-        },
+        "history": comparison and {name: asdict(one) for name, one in comparison.amounts.items()},
         "backtest": result.backtest and backtest_json(result.backtest),
         "assumptions": result.assumptions,
         "warnings": result.warnings + (comparison.warnings if comparison else []),

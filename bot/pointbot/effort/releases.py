@@ -42,6 +42,10 @@ class ReleaseEstimate:
     releases: int
     warnings: list[str]
 
+    @property
+    def amounts(self) -> dict[str, Amount]:
+        return {"days": self.days} | ({"cost": self.cost} if self.cost else {})
+
 
 def estimate_release(history: Path, points: float, velocity: float) -> ReleaseEstimate:
     """Estimate a release of `points` story points, at `velocity` points per working day.

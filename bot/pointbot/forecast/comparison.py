@@ -1,13 +1,12 @@
 """A second opinion, from a table of finished releases."""
 
-from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
 
 from pointbot.effort.releases import estimate_release
 from pointbot.forecast.question import ForecastError
-from pointbot.forecast.result import Comparison, ForecastResult
+from pointbot.forecast.result import ForecastResult
 
 
 def add_comparison(result: ForecastResult, history: Path) -> None:
@@ -23,7 +22,4 @@ def add_comparison(result: ForecastResult, history: Path) -> None:
     points, pace = (
         float(f"{n:.4g}") for n in (np.median(forecast.remaining), forecast.pace.middle_per_day)
     )
-    found = estimate_release(history, points, pace)
-    amounts = {"days": found.days, "cost": found.cost}
-    estimates = {name: astuple(amount) for name, amount in amounts.items() if amount}
-    result.comparison = Comparison(found.releases, found.level, estimates, found.warnings)
+    result.comparison = estimate_release(history, points, pace)

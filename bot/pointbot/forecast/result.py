@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from math import inf
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pointbot.forecast.question import Question
 from pointbot.forecast.sizes import SizeSource
@@ -13,6 +13,9 @@ from pointbot_estimators.forecast.backtest import METHODS, Calibration, replay, 
 from pointbot_estimators.forecast.cost import Charge
 from pointbot_estimators.forecast.history import Sprint
 from pointbot_estimators.forecast.simulation import Forecast
+
+if TYPE_CHECKING:
+    from pointbot.effort.releases import ReleaseEstimate
 
 State = Literal["not begun", "under way", "stalled", "finished"]
 
@@ -54,17 +57,6 @@ class PaceBacktest:
     scores: dict[str, Calibration]
 
 
-@dataclass(frozen=True, slots=True)
-class Comparison:
-    """What a model of finished releases expects: by quantity, the prediction, low and high."""
-
-    releases: int
-    #: The share of outcomes expected from low to high.
-    level: float
-    estimates: dict[str, tuple[float, float, float]]
-    warnings: list[str]
-
-
 @dataclass(slots=True, kw_only=True)
 class Timing:
     """When some work is done: as forecast or, if it is over, as it happened."""
@@ -104,7 +96,7 @@ class ForecastResult(Timing):
     assumptions: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     backtest: PaceBacktest | None = None
-    comparison: Comparison | None = None
+    comparison: "ReleaseEstimate | None" = None
 
     @property
     def unit(self) -> str:

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import date
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pointbot.forecast.question import WEEKDAYS
-from pointbot.forecast.result import Comparison, ForecastResult, OpenIssue, PaceBacktest, Timing
+from pointbot.forecast.result import ForecastResult, OpenIssue, PaceBacktest, Timing
 from pointbot.scale import Scale
 from pointbot.words import counted
 from pointbot_estimators.forecast.pace import Pace
 from pointbot_estimators.forecast.simulation import HORIZON_YEARS, PERCENTS, Forecast
+
+if TYPE_CHECKING:
+    from pointbot.effort.releases import ReleaseEstimate
 
 NEVER = f"over {HORIZON_YEARS} years"
 WIDE_RANGE = (
@@ -170,15 +174,15 @@ def backtest_caption(backtest: PaceBacktest) -> str:
     )
 
 
-def comparison_table(comparison: Comparison, result: ForecastResult) -> Table:
+def comparison_table(comparison: "ReleaseEstimate", result: ForecastResult) -> Table:
     finish, calendar = result.forecast.finish(50), result.question.calendar
     days = float(calendar.working_days(result.question.start, finish)) if finish else None
     ours = {"days": ("Working days", days), "cost": ("Cost", result.cost(50))}
     rows = []
-    for name, (prediction, low, high) in comparison.estimates.items():
+    for name, found in comparison.amounts.items():
         label, own = ours[name]
-        span = f"{amount(low)} to {amount(high)}"
-        rows.append([label, amount(prediction), span, "-" if own is None else amount(own)])
+        span = f"{amount(found.low)} to {amount(found.high)}"
+        rows.append([label, amount(found.prediction), span, "-" if own is None else amount(own)])
     return ["", "Estimate", f"{comparison.level:.0%} range", "This forecast, 50%"], rows
 
 
