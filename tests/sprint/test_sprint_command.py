@@ -2,6 +2,7 @@
 
 import json
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from types import SimpleNamespace
 
@@ -11,10 +12,14 @@ from typer.testing import CliRunner
 
 from pointbot.cli.sprint import sprint
 from pointbot.errors import PointbotError
+from pointbot.forecast.question import Question
+from pointbot.forecast.selection import Selector
 from pointbot.runtime import Runtime
 from pointbot.sandbox import Sandbox
+from pointbot.scope import Scope
 from pointbot.services.sprint import SprintPlanner
 from pointbot.settings_file import make_settings
+from pointbot.sprint.assessment import SprintQuestion
 from tests.browser import PHONE, open_page
 from tests.files.samples import save
 from tests.forecast.teams import served_project
@@ -179,7 +184,7 @@ def test_an_active_sprint_and_the_reply_about_it(site):
         run("APP", "--sprint", "Red 9")
 
 
-def test_the_reply_gives_away_no_suggestion_that_is_held_back(site):
+def test_no_result_gives_away_a_suggestion_that_is_held_back(site):
     class Models:
         def advise(self, issues):
             advice = SimpleNamespace(suggestion=SimpleNamespace(probabilities={77.0: 1.0}))
@@ -194,3 +199,13 @@ def test_the_reply_gives_away_no_suggestion_that_is_held_back(site):
         issue = next(i for i in runtime.store.issues.of_project("APP") if i.key == waiting.key)
         assert "77 points" in planner.reply(issue, lambda issue: True)
         assert "77" not in planner.reply(issue, lambda issue: False)
+
+        def sources(**changes):
+            parts = {"settings": make_settings({"project": {"APP": changes}}), "models": Models()}
+            sized = replace(planner, **parts).assess(Scope("APP"), SprintQuestion())
+            forecaster = replace(runtime.forecaster, **parts)
+            listed = forecaster.forecast(Selector("APP"), Question(start=NOW.date()))
+            return [one.source for one in (*sized.issues, *listed.issues)]
+
+        assert sources() == ["bot", "bot"]
+        assert sources(control_share=0.999) == ["usual", "usual"]

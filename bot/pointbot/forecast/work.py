@@ -150,7 +150,7 @@ class TeamWork:
         if "bot" in sources:
             yield "Unestimated issues have the bot's estimates, whose errors may go the same way."
         if "usual" in sources:
-            yield "Issues that the bot could not estimate are sized like the team's recent ones."
+            yield "Issues with no estimate from the bot are sized like the team's recent ones."
         if types := sorted(filter(None, self.sizes.unpointed)):
             yield (
                 f"The team does not estimate issues of type {listed(types)}, so they add nothing "

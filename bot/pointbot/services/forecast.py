@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from pointbot.forecast.backlog import Backlog, exported_backlog, of_team
@@ -68,7 +68,8 @@ class Forecaster:
         self.sync.refresh(key)
         backlog = self.backlog(scope)
         selection = selector.select(backlog.name, backlog.issues, found)
-        result = forecast_issues(backlog, selection, question, stored_estimates(self.models))
+        estimate = stored_estimates(self.models, outside_control(self.settings))
+        result = forecast_issues(backlog, selection, question, estimate)
         return _warn_of_other_projects(result, elsewhere)
 
     def epic_reply(self, epic: Issue, may_estimate: Callable[[Issue], bool]) -> str:
@@ -201,9 +202,13 @@ def with_known_restrictions(
     return replace(files, issues=embedding().with_restrictions(files.issues))
 
 
-def stored_estimates(
-    models: "Models", may_estimate: Callable[[Issue], bool] = lambda issue: True
-) -> Estimate:
+def outside_control(settings: Settings) -> Callable[[Issue], bool]:
+    """A result gets passed round the team, which must not see the control sample's suggestions."""
+    policy = cache(settings.policy)
+    return lambda issue: not policy(Scope.of(issue)).in_control_sample(issue)
+
+
+def stored_estimates(models: "Models", may_estimate: Callable[[Issue], bool]) -> Estimate:
     return lambda issues: _by_stored_models(models, list(filter(may_estimate, issues)))
 
 

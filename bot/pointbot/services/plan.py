@@ -15,6 +15,7 @@ from pointbot.issue import Issue
 from pointbot.services.forecast import (
     Forecaster,
     fresh_estimates,
+    outside_control,
     stored_estimates,
     with_known_restrictions,
 )
@@ -42,7 +43,8 @@ def plan_from_jira(
     # A team's plan is of its own issues, wherever the rest of an epic is.
     if not scope.team:
         backlog = _with_other_projects(forecaster, backlog, epics or open_epics(backlog.issues))
-    return plan_epics(backlog, epics, question, stored_estimates(forecaster.models))
+    estimate = stored_estimates(forecaster.models, outside_control(forecaster.settings))
+    return plan_epics(backlog, epics, question, estimate)
 
 
 def plan_from_export(

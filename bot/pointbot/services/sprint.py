@@ -42,11 +42,14 @@ class SprintPlanner:
 
     def assess(self, scope: "Scope", question: SprintQuestion) -> SprintResult:
         """A scope without a team is the whole project."""
+        from pointbot.services.forecast import outside_control
+
         backlog = self._backlog(scope)
         items = work_items(backlog.issues, backlog.not_delivered)
         closed, upcoming = self._sprints(scope.project, items)
         sprint = choose(backlog.name, upcoming, question)
-        result = self._assess(backlog, items, sprint, closed, question, lambda issue: True)
+        may_estimate = outside_control(self.settings)
+        result = self._assess(backlog, items, sprint, closed, question, may_estimate)
         result.assumptions.append("Issues in other projects are not counted.")
         result.warnings.extend(_other_sprints(sprint, upcoming, question))
         return replace(result, site=str(self.settings.jira.url or "").rstrip("/"))
