@@ -143,7 +143,7 @@ class Runtime:
                 delivery,
                 keys,
                 once=once,
-                listener=Listener(delivery, answers) if self.settings.hourly_request_cap else None,
+                listener=Listener(delivery, answers),
                 update_forecasts=partial(update_forecasts, self.forecaster),
             ).run()
 
