@@ -133,8 +133,7 @@ class Runtime:
         from pointbot.worker.forecasts import update_forecasts
         from pointbot.worker.poll import Poller, failure_noted
 
-        stored = filter(self.settings.serves, self.store.projects.all())
-        with failure_noted(self.store, [*self.settings.watched, *stored]):
+        with failure_noted(self.store, self.settings):
             self.check_in()
             keys, delivery = self.watched_projects(), self.delivery(preview)
             sprints = SprintPlanner(self.jira, self.store, self.settings, self.models)

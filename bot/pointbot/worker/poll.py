@@ -17,6 +17,7 @@ from pointbot.delivery.summary import DeliverySummary
 from pointbot.delivery.upkeep import COMMENTED, Upkeep
 from pointbot.errors import JiraError, LoginRefused
 from pointbot.logs import log, redact
+from pointbot.settings import Settings
 from pointbot.store.comments import LedgerEntry
 from pointbot.store.store import Store
 from pointbot.sync import Changes, window_start
@@ -47,13 +48,13 @@ class Listening(Protocol):
 
 
 @contextmanager
-def failure_noted(store: Store, keys: Sequence[str]) -> Iterator[None]:
+def failure_noted(store: Store, settings: Settings) -> Iterator[None]:
     """Keep for `status` an error that stops the whole poll, such as a refused login."""
     try:
         yield
     except (JiraError, LoginRefused) as error:
-        for key in keys:
-            store.projects.set(key, error=str(error))
+        keys = {*settings.watched, *filter(settings.serves, store.projects.all())}
+        store.projects.set_many(list(keys), error=str(error))
         raise
 
 
@@ -240,8 +241,10 @@ class Poller:
             summary.errors.append(str(summary.embedder_error))
 
     def _report(self, read: list[str]) -> None:
-        for key in dict.fromkeys([*read, *self._errors]):
-            errors = list(dict.fromkeys(self._errors.get(key, [])))
+        projects, sound = self._store.projects, [key for key in read if key not in self._errors]
+        projects.set_many(sound, error=None, polled_at=datetime.now(UTC))
+        for key in sorted(self._errors):
+            errors = list(dict.fromkeys(self._errors[key]))
             self._summary.errors += [f"{key}: {error}" for error in errors]
             polled = {"polled_at": datetime.now(UTC)} if key in read else {}
-            self._store.projects.set(key, error=errors[0] if errors else None, **polled)
+            projects.set(key, error=errors[0], **polled)
