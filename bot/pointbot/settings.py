@@ -2,10 +2,10 @@
 
 import os
 import re
-from fnmatch import fnmatchcase
-from functools import partial
+from fnmatch import translate
+from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
@@ -55,6 +55,25 @@ def _key_or_pattern(text: str) -> str:
 
 def _is_pattern(entry: str) -> bool:
     return entry.startswith("!") or "*" in entry or "?" in entry
+
+
+class _Choice(NamedTuple):
+    wanted: list[str]
+    unwanted: list[str]
+    served: re.Pattern[str]
+
+
+# A poll asks about each project, and trying each entry in turn grew with the square of them.
+@lru_cache(maxsize=4)
+def _choice(entries: tuple[str, ...], sections: tuple[str, ...]) -> _Choice:
+    wanted = [entry for entry in entries if not entry.startswith("!")] or [*sections]
+    unwanted = [entry[1:] for entry in entries if entry.startswith("!")]
+    return _Choice(wanted, unwanted, re.compile(f"(?!{_any_of(unwanted)})(?:{_any_of(wanted)})"))
+
+
+def _any_of(patterns: list[str]) -> str:
+    """With none, it matches nothing."""
+    return "|".join(map(translate, patterns)) or "(?!)"
 
 
 def _web_address(text: str) -> str:
@@ -203,27 +222,24 @@ class Settings(BaseSettings):
     @property
     def watched(self) -> list[str]:
         """The served projects that are named by their keys. Patterns may take in more."""
-        named = dict.fromkeys(self._wanted())
+        named = dict.fromkeys(self._choice.wanted)
         return [key for key in named if not _is_pattern(key) and self.serves(key)]
 
     @property
     def has_patterns(self) -> bool:
-        return any(map(_is_pattern, self._wanted()))
+        return any(map(_is_pattern, self._choice.wanted))
 
     @property
     def excluded(self) -> list[str]:
         """The projects that are left out by their keys."""
-        return [entry for entry in self._unwanted() if not _is_pattern(entry)]
+        return [entry for entry in self._choice.unwanted if not _is_pattern(entry)]
 
     def serves(self, key: str) -> bool:
-        matches = partial(fnmatchcase, key)
-        return any(map(matches, self._wanted())) and not any(map(matches, self._unwanted()))
+        return bool(self._choice.served.match(key))
 
-    def _unwanted(self) -> list[str]:
-        return [entry[1:] for entry in self.projects if entry.startswith("!")]
-
-    def _wanted(self) -> list[str]:
-        return [entry for entry in self.projects if not entry.startswith("!")] or [*self.project]
+    @property
+    def _choice(self) -> _Choice:
+        return _choice(self.projects, tuple(self.project))
 
     def for_project(self, key: str) -> ProjectSettings:
         own = self.project.get(key) or _UNSET
