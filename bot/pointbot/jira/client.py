@@ -34,9 +34,9 @@ class Jira:
         self.user = User()
         self.cloud = False
         self.site = ""
-        self.directory = Directory(transport)
-        self._clock = (datetime.now(UTC), time.monotonic())
         self._pool = Pool(settings.connections)
+        self.directory = Directory(transport, self._pool)
+        self._clock = (datetime.now(UTC), time.monotonic())
 
     @property
     def account(self) -> str:

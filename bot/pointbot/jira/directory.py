@@ -7,6 +7,7 @@ from urllib.parse import quote
 from pointbot.batches import batched
 from pointbot.errors import JiraError
 from pointbot.jira import paging
+from pointbot.jira.pool import Pool
 from pointbot.jira.records import Project, read_project
 from pointbot.jira.transport import Json, Transport, unless_denied
 
@@ -14,8 +15,9 @@ _KEYS_PER_REQUEST = 50
 
 
 class Directory:
-    def __init__(self, transport: Transport) -> None:
+    def __init__(self, transport: Transport, pool: Pool) -> None:
         self._transport = transport
+        self._pool = pool
         self._cloud = False
         #: For each project renamed in Jira only: the key in the settings, and Jira's.
         self.renamed: dict[str, str] = {}
@@ -56,7 +58,8 @@ class Directory:
         if self._all is not None:
             listed = self._all
         elif self._cloud:
-            listed = [p for batch in batched(present, _KEYS_PER_REQUEST) for p in self._list(batch)]
+            pages = self._pool.map(self._list, batched(present, _KEYS_PER_REQUEST))
+            listed = [project for page in pages for project in page]
         else:
             listed = self._list()
         by_key = {project.key: project for project in listed}
