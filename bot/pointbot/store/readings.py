@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 
 from pointbot.store.database import Database
 from pointbot.store.schema import readings
 
 # In place of a reader's name, it marks a row that says why a project went unread.
 _FAILURE = ""
+_BY = select(readings.c.digest, readings.c.reading).where(readings.c.reader == bindparam("by"))
 
 
 class ReadingCache:
@@ -17,8 +18,7 @@ class ReadingCache:
         self._database = database
 
     def get(self, reader: str, digests: Sequence[str]) -> dict[str, dict[str, Any]]:
-        query = select(readings.c.digest, readings.c.reading).where(readings.c.reader == reader)
-        rows = self._database.rows_among(query, readings.c.digest, digests)
+        rows = self._database.rows_among(_BY, readings.c.digest, digests, by=reader)
         return {row.digest: row.reading for row in rows}
 
     def add(self, reader: str, entries: Iterable[tuple[str, str, dict[str, Any]]]) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, bindparam, delete, func, select
 
 from pointbot.batches import batched
 from pointbot.issue import Issue, safe_text
@@ -11,6 +11,8 @@ from pointbot.store.database import IDS_PER_QUERY, Database
 from pointbot.store.models import forget_states
 from pointbot.store.schema import readings, vectors
 from pointbot_estimators.text import issue_text
+
+_BY = select(vectors.c.digest, vectors.c.vector).where(vectors.c.embedder == bindparam("by"))
 
 
 def embedded_text(issue: Issue) -> str:
@@ -40,8 +42,7 @@ class VectorCache:
         self._database = database
 
     def get(self, embedder: str, digests: Sequence[str]) -> dict[str, bytes]:
-        query = select(vectors.c.digest, vectors.c.vector).where(vectors.c.embedder == embedder)
-        rows = self._database.rows_among(query, vectors.c.digest, digests)
+        rows = self._database.rows_among(_BY, vectors.c.digest, digests, by=embedder)
         return {row[0]: row[1] for row in rows}
 
     def add(self, embedder: str, entries: Iterable[tuple[str, str, bytes]]) -> None:
