@@ -1,6 +1,7 @@
 """Exports after a browser, a script or a spreadsheet has saved them."""
 
 import json
+from datetime import date
 
 import pytest
 
@@ -8,6 +9,7 @@ from pointbot.errors import FileError
 from pointbot.files.issues import read_issues
 from pointbot.files.table import read_table
 from pointbot.files.values import parse_numbers
+from pointbot.forecast.backlog import exported_backlog
 from tests.files.samples import csv_text, field, read, save
 
 
@@ -111,3 +113,16 @@ def test_averages_under_a_sheet_are_no_rows_of_it(tmp_path):
 def test_a_title_in_json_is_cleaned_like_one_in_csv(tmp_path):
     issue = {"key": "AB-1", "fields": {"summary": "\x1b[32mPay\xa0now\x1b[0m"}}
     assert field(read(tmp_path, json.dumps(issue)), "title") == ["Pay now"]
+
+
+@pytest.mark.parametrize("part", [feed(total=2345), answer(["Done"], nextPageToken="x")])
+def test_nothing_is_forecast_from_a_part_of_a_search(tmp_path, part):
+    files = read_issues([save(tmp_path, part, "part.txt")])
+    with pytest.raises(FileError, match="give all the files"):
+        exported_backlog(files, None, date(2027, 1, 4), date(2027, 1, 4))
+
+
+def test_a_forecast_itself_says_that_its_export_may_be_cut_off(tmp_path):
+    rows = [["key", "title", "status"], *([f"AB-{n}", "t", "Open"] for n in range(1000))]
+    backlog = exported_backlog(read_issues([save(tmp_path, rows)]), None, date.today())
+    assert "exactly 1,000" in backlog.warnings[0]

@@ -14,7 +14,7 @@ from pointbot.issue import Issue
 from pointbot.scale import T_SHIRTS, Unit
 
 #: Something that an answer may depend on, and that a file may leave unclear.
-Topic = Literal["points", "done", "parent", "restricted"]
+Topic = Literal["points", "done", "parent", "restricted", "complete"]
 
 # Jira writes an attachment as its date, author, name and address.
 _ATTACHMENT = re.compile(rf";({SITE})/(?:secure|rest/api/\d)/attachment/[^;]*\Z")

@@ -43,6 +43,8 @@ class IssueFiles:
     doubts: dict[Topic, FileError] = field(default_factory=dict)
     #: The address of their Jira, if the files show one.
     site: str = ""
+    #: The note that they may have been cut off, where they do not say.
+    at_cap: str = ""
 
     def require(self, *topics: Topic) -> None:
         """Stop and ask, unless these things, on which an answer depends, were understood."""
@@ -86,35 +88,43 @@ def read_issues(paths: Iterable[Path | str], options: ReadOptions | None = None)
     sources = list(map(_source, exports))
     notes = [note for export in exports for note in export.table.notes]
     issues, repeats = join([export.issues for export in exports])
-    if exports:
-        notes += _cut_off(exports, len(issues))
     doubts = {topic: doubt for export in exports[::-1] for topic, doubt in export.doubts.items()}
+    at_cap = ""
+    if missing := _missing_part(exports, len(issues)):
+        notes.append(missing)
+        doubts["complete"] = FileError(missing)
+    elif at_cap := _at_cap(exports):
+        notes.append(at_cap)
     sites = set(filter(None, (export.site() for export in exports)))
     site = sites.pop() if len(sites) == 1 else ""
-    return IssueFiles(issues, sources, notes + repeats, doubts, site)
+    return IssueFiles(issues, sources, notes + repeats, doubts, site, at_cap)
 
 
-def _cut_off(exports: list[Export], found: int) -> list[str]:
-    """A note, if the files seem to hold only a part of what Jira's search found."""
-    table = max((export.table for export in exports), key=lambda table: table.total)
-    if table.total > found:
-        return [
+def _missing_part(exports: list[Export], found: int) -> str:
+    """A note, if the files say that they hold only a part of what Jira's search found."""
+    table = max((export.table for export in exports), key=lambda table: table.total, default=None)
+    if table and table.total > found:
+        return (
             f"{table.path} is part of a search that found {table.total:,} issues, and the files "
             f"hold only {found:,}. Export the rest and give all the files."
-        ]
-    # A full part beside a shorter one is an export that was already split.
-    if not table.total and all(len(export.issues) in _EXPORT_CAPS for export in exports):
-        last = exports[-1]
-        return [
-            f"{last.table.path} has exactly {len(last.issues):,} issues, where Jira cuts an "
-            "export off. If there are more, export the rest and give all the files."
-        ]
-    if all(export.has_next_page for export in exports):
-        return [
+        )
+    if exports and all(export.has_next_page for export in exports):
+        return (
             f"{exports[-1].table.path} is not the last page of Jira's answer. "
             "Save the other pages and give all the files."
-        ]
-    return []
+        )
+    return ""
+
+
+def _at_cap(exports: list[Export]) -> str:
+    # A full part beside a shorter one is an export that was already split.
+    if exports and all(len(e.issues) in _EXPORT_CAPS and not e.table.total for e in exports):
+        last = exports[-1]
+        return (
+            f"{last.table.path.name} has exactly {len(last.issues):,} issues, where Jira cuts an "
+            "export off. If there are more, export the rest and give all the files."
+        )
+    return ""
 
 
 def _read_export(path: Path, options: ReadOptions) -> Export:

@@ -55,13 +55,13 @@ def exported_backlog(
 ) -> Backlog:
     """One project of an export that was made on `as_of`, for work that begins on `start`."""
     project = _project(list(files.by_project()), key)
-    files.require("done")
+    files.require("complete", "done")
     issues, latest = files.issues, max(date.today(), start)
     moments = (
         m for i in files.issues for m in (i.created, i.updated, i.resolved, i.status_changed)
     )
     newest = min(max((moment.date() for moment in moments if moment), default=latest), latest)
-    warnings = []
+    warnings = [files.at_cap] if files.at_cap else []
     if as_of is None and start - newest > FORTNIGHT:
         raise ForecastError(
             f"The export's newest date is {newest}, {(start - newest).days:,} days before the "
