@@ -100,6 +100,11 @@ def main(path: Path) -> None:
             inside = np.digitize(chances, BANDS) == band
             said, happened = chances[inside].mean(), met[inside].mean()
             print(f"       said {said:.0%}, met {happened:.0%} of {inside.sum()}")
+    tried = [(e.capacity(False), e.completed) for e in examples]
+    for load in (2, 3):
+        said = np.mean([one.chance(load * one.velocity) for one, _ in tried])
+        happened = np.mean([completed >= load * one.velocity for one, completed in tried])
+        print(f"A trial total of {load} times the velocity: said {said:.0%}, met {happened:.0%}")
 
 
 if __name__ == "__main__":
