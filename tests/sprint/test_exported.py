@@ -6,6 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from pointbot.cli.app import app
+from pointbot.errors import PointbotError
 from tests.files.samples import save
 from tests.sprint.test_sprint_command import ask
 
@@ -77,3 +78,22 @@ def test_a_sprint_of_types_that_are_never_estimated_is_counted_in_issues(tmp_pat
 def test_a_clean_up_is_no_velocity_where_issues_name_no_sprints(tmp_path):
     steady = [row(5, 3 + 14 * n) for n in range(8) for _ in range(4)]
     assert assess(tmp_path, [*steady, *[row(5, 2)] * 60], "--committed", 20)["velocity"] == 20
+
+
+@pytest.mark.parametrize(
+    "pattern", ["Team {team} Sprint {n}", "2026.{n} {colour}", "{colour} {n}: {goal}"]
+)
+def test_boards_are_told_apart_however_they_number_their_sprints(tmp_path, pattern):
+    def name(team, n):
+        return pattern.format(team=team, n=n, colour=" RB"[team], goal="abcdefgh"[n])
+
+    rows = [row(20 * team, 90 - 14 * n + team, name(team, n)) for n in range(7) for team in (1, 2)]
+    result = assess(tmp_path, [*rows, row(8, None, name(1, 7))])
+    assert (result["velocity"], len(result["history"])) == (20, 7)
+
+
+def test_a_total_for_no_sprint_is_not_set_against_the_average_of_two_boards(tmp_path):
+    with pytest.raises(PointbotError, match="side by side"):
+        assess(tmp_path, [*board(), *board("Blue", 20, ago=3)], "--committed", 20)
+    alone = [*board(), row(5, 17, "Hardening")]
+    assert assess(tmp_path, alone, "--committed", 20)["velocity"] == 20

@@ -12,6 +12,7 @@ from pointbot.forecast.sizes import Estimate
 from pointbot.issue import Issue
 from pointbot.sprint import history
 from pointbot.sprint.assessment import OpenSprint, SprintQuestion, assess_amount, assess_issues
+from pointbot.sprint.boards import history_for
 from pointbot.sprint.choice import choose
 from pointbot.sprint.exported import ExportedSprints
 from pointbot.sprint.history import FinishedSprint
@@ -105,7 +106,7 @@ class SprintPlanner:
         from pointbot.services.forecast import stored_estimates
 
         estimate = stored_estimates(self.models, may_estimate)
-        past = history.in_closed_sprints(items, closed, sprint.name)
+        past = history_for(sprint.name, history.in_closed_sprints(items, closed))
         return _with_history(backlog, items, sprint, past, closed, question, estimate)
 
 
@@ -126,7 +127,7 @@ def assess_export(
     items = work_items(backlog.issues, backlog.not_delivered)
     sprints = ExportedSprints(items)
     sprint = choose(backlog.name, sprints.upcoming, question)
-    past = sprints.finished(like=sprint.name)
+    past = history_for(sprint.name, sprints.finished)
     estimate = fresh_estimates(backlog.issues, embedding)
     result = _with_history(backlog, items, sprint, past, (), question, estimate)
     result.warnings.extend(_other_sprints(sprint, sprints.upcoming, question))

@@ -3,15 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date
 from statistics import median_low
 
 from pointbot.forecast.items import WorkItem
 from pointbot.sprint.assessment import OpenSprint
-from pointbot.sprint.history import MOST_SPRINTS, FinishedSprint, series
-from pointbot_estimators.forecast.pace import MIN_SPRINTS
+from pointbot.sprint.boards import LONGEST_SPRINT, board_of
+from pointbot.sprint.history import FinishedSprint
 
-_LONGEST_SPRINT = timedelta(weeks=4)
+_NUMBER = re.compile(r"[0-9]{1,9}")
 
 
 class ExportedSprints:
@@ -28,30 +28,21 @@ class ExportedSprints:
                 self._left.update(name for name in names if name != last)
         days = {name: _days(work) for name, work in self._members.items()}
         self._days = {name: own for name, own in days.items() if own}
+        self._dated = sorted(map(self._as_finished, self._days), key=lambda sprint: sprint.end)
         self.upcoming = [
             OpenSprint(name, "active" if days[name] else "future", self._members[name])
             for name in sorted(self._members, key=_by_number)
             if self._is_open(name)
         ]
+        running = {sprint.name for sprint in self.upcoming}
+        #: Oldest first.
+        self.finished = [sprint for sprint in self._dated if sprint.name not in running]
 
-    def finished(self, like: str) -> list[FinishedSprint]:
-        """Where boards run side by side, only the sprints that are named `like` this one."""
-        running, found = {sprint.name for sprint in self.upcoming}, []
-        for name, days in self._days.items():
-            if name not in running:
-                # An issue that went back to the backlog still names its last sprint.
-                end = median_low(days)
-                work = self._members[name]
-                work = [i for i in work if i.finished and i.finished - end <= _LONGEST_SPRINT]
-                found.append(FinishedSprint(name, None, end, work))
-        found.sort(key=lambda sprint: sprint.end)
-        alike = [sprint for sprint in found if series(sprint.name) == series(like)]
-        if len(alike) >= MIN_SPRINTS:
-            first, last = alike[-MIN_SPRINTS].end, alike[-1].end
-            in_a_row = last - first <= MIN_SPRINTS * _LONGEST_SPRINT
-            if in_a_row and sum(first <= sprint.end <= last for sprint in found) > MIN_SPRINTS:
-                found = alike
-        return found[-MOST_SPRINTS:]
+    def _as_finished(self, name: str) -> FinishedSprint:
+        """An issue that went back to the backlog still names its last sprint."""
+        end = median_low(self._days[name])
+        work = [i for i in self._members[name] if i.finished and i.finished - end <= LONGEST_SPRINT]
+        return FinishedSprint(name, None, end, work)
 
     def _is_open(self, name: str) -> bool:
         """It holds open issues, and no sprint of its board began to finish work after it did."""
@@ -59,10 +50,9 @@ class ExportedSprints:
             return False
         if not (own := self._days.get(name)):
             return True
-        anywhere = [days[0] for days in self._days.values()]
-        alike = [days[0] for other, days in self._days.items() if series(other) == series(name)]
-        board = alike if len(alike) > 1 else anywhere
-        return own[-1] >= max(board) and max(anywhere) - median_low(own) <= _LONGEST_SPRINT
+        if max(days[0] for days in self._days.values()) - median_low(own) > LONGEST_SPRINT:
+            return False
+        return all(own[-1] >= self._days[one.name][0] for one in board_of(name, self._dated))
 
 
 def _days(items: Sequence[WorkItem]) -> list[date]:
@@ -81,11 +71,12 @@ def _beginnings(items: Sequence[WorkItem]) -> dict[str, date]:
 def _last(names: Sequence[str], began: dict[str, date]) -> str:
     """Jira lists an issue's sprints in no sure order. Numbers and dates together overrule it."""
     listed_last = names[-1]
-    highest = max((name for name in names if series(name) == series(listed_last)), key=_by_number)
+    words = _NUMBER.split(listed_last)[0]
+    highest = max((name for name in names if _NUMBER.split(name)[0] == words), key=_by_number)
     later = began.get(highest, date.max) >= began.get(listed_last, date.max)
     return highest if later else listed_last
 
 
 def _by_number(name: str) -> tuple[bool, list[int], str]:
-    numbers = list(map(int, re.findall(r"[0-9]{1,9}", name)))
+    numbers = list(map(int, _NUMBER.findall(name)))
     return not numbers, numbers, name

@@ -1,14 +1,11 @@
 """What a team completed in each of its finished sprints."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import pairwise
 
 from pointbot.forecast.items import WorkItem
-from pointbot.words import fold
 from pointbot_estimators.forecast.history import DAY, clean_ups, fortnights, tally
 from pointbot_estimators.forecast.pace import MIN_SPRINTS
 
@@ -28,12 +25,9 @@ class FinishedSprint:
 
 
 def in_closed_sprints(
-    items: Sequence[WorkItem], closed: Sequence[FinishedSprint], like: str
+    items: Sequence[WorkItem], closed: Sequence[FinishedSprint]
 ) -> list[FinishedSprint]:
-    """Each delivered item counts in its last sprint, unless it was finished only after that.
-
-    Where boards run side by side, only the sprints that are named `like` this one count.
-    """
+    """Each delivered item counts in its last sprint, unless it was finished only after that."""
     by_name: dict[str, list[FinishedSprint]] = defaultdict(list)
     for sprint in sorted(closed, key=lambda sprint: sprint.end):
         by_name[sprint.name].append(sprint)
@@ -47,13 +41,9 @@ def in_closed_sprints(
             carried_on = any(name not in by_name for name in item.issue.sprints)
             if not carried_on and item.finished <= last.end + DAY:
                 delivered[last].append(item)
-    found = sorted(
+    return sorted(
         (FinishedSprint(s.name, s.start, s.end, work) for s, work in delivered.items()), key=_end
     )
-    found = found[-5 * MOST_SPRINTS :]
-    alike = [sprint for sprint in found if series(sprint.name) == series(like)]
-    parallel = any(b.start and b.start + 3 * DAY < a.end for a, b in pairwise(found))
-    return (alike if parallel and len(alike) >= MIN_SPRINTS else found)[-MOST_SPRINTS:]
 
 
 def by_dates(
@@ -81,8 +71,3 @@ def by_dates(
 
 def _end(sprint: FinishedSprint) -> date:
     return sprint.end
-
-
-def series(name: str) -> str:
-    """A board names its sprints alike, but for their numbers."""
-    return fold(re.split(r"\d", name, maxsplit=1)[0])
