@@ -4,7 +4,7 @@ import pytest
 
 from pointbot.errors import SettingsError
 from pointbot.sandbox import Fault
-from tests.bot.rig import LARGE, SMALL
+from tests.bot.rig import LARGE, SMALL, cited
 
 
 def recorded(rig):
@@ -228,3 +228,56 @@ def test_a_template_that_fails_on_one_issue_blocks_no_other(cloud):
     odd, usual = cloud.file("Zebra quantum xylophone"), cloud.file()
     assert odd.key in cloud.poll().errors[0]
     assert len(usual.comments) == 1
+
+
+@pytest.fixture
+def two_scales(new_cloud):
+    """The project WEB, and the team that has APP's label "big", give everything 20 or 40."""
+    new_cloud.add_project("WEB", history=0)
+    for number in range(36):
+        title, points = (LARGE, 40) if number % 2 else (SMALL, 20)
+        new_cloud.old_issue("WEB", f"{title} web{number}", points=points)
+        new_cloud.old_issue("APP", f"{title} big{number}", points=points, labels=["big"])
+    new_cloud.configure(project={"APP": {"team": {"big": {"jql": "labels = big"}}}})
+    new_cloud.clean_poll()
+    return new_cloud
+
+
+HANDOVERS = {
+    "project": lambda site, issue: site.move_issue(issue, "WEB"),
+    "team": lambda site, issue: site.edit_issue(issue, labels=["big"]),
+}
+
+
+@pytest.mark.parametrize("handover", HANDOVERS)
+def test_an_issue_that_goes_to_another_team_gets_that_teams_card(two_scales, handover):
+    issue = two_scales.file(LARGE)
+    two_scales.clean_poll()
+    assert "8 story points" in two_scales.body(issue)
+    HANDOVERS[handover](two_scales.site, issue)
+    two_scales.clean_poll()
+    assert "40 story points" in two_scales.body(issue)
+    assert cited(two_scales.body(issue))
+
+
+@pytest.mark.parametrize("handover", HANDOVERS)
+def test_an_estimate_is_not_compared_with_another_teams_suggestion(two_scales, handover):
+    two_scales.configure(defaults={"mode": "after_estimate"})
+    issue = two_scales.file(LARGE)
+    two_scales.clean_poll()
+    HANDOVERS[handover](two_scales.site, issue)
+    two_scales.clean_poll()
+    two_scales.site.edit_issue(issue, points=40)
+    two_scales.clean_poll()
+    assert not issue.comments
+
+
+def test_why_tells_nothing_of_the_project_that_an_issue_has_left(two_scales):
+    issue = two_scales.file(LARGE)
+    two_scales.clean_poll()
+    two_scales.site.edit_issue(issue, points=20)
+    two_scales.site.move_issue(issue, "WEB")
+    two_scales.site.advance(5)
+    two_scales.site.add_comment(issue, "@pointbot why")
+    two_scales.clean_poll()
+    assert issue.comments[-1].body.startswith("*Why 40 story points?*")

@@ -125,7 +125,9 @@ class Facts:
     #: What its comment says, and the digest of the text that this was made from, if known.
     posted: Advice | None = None
     posted_digest: str | None = None
-    #: The last suggestion recorded for it.
+    #: Its comment was made on another team's scale, before the issue came to this one.
+    posted_elsewhere: bool = False
+    #: The last suggestion recorded for it in this team.
     earlier: MadeSuggestion | None = None
     #: The model's answer, once it has been asked.
     fresh: Advice | None = None
@@ -319,15 +321,15 @@ def _first_comment(facts: Facts) -> Decision:
 
 
 def _keep_up_to_date(facts: Facts) -> Decision:
-    """An edit can e-mail the watchers, so only new text that changes the gist is worth one."""
-    if facts.posted_digest == facts.digest:
+    """An edit can e-mail the watchers, so only a new team or a new gist is worth one."""
+    if facts.posted_digest == facts.digest and not facts.posted_elsewhere:
         return Decision.UP_TO_DATE
     if not facts.policy.speaks_first(facts.issue):
         return Decision.HELD_BACK
     if facts.fresh is None:
         return Decision.ESTIMATE
     same = facts.posted and _gist(facts.posted) == _gist(facts.fresh)
-    return Decision.UP_TO_DATE if same else Decision.EDIT
+    return Decision.UP_TO_DATE if same and not facts.posted_elsewhere else Decision.EDIT
 
 
 def _gist(advice: Advice) -> tuple[float, str, str]:

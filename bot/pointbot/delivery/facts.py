@@ -53,6 +53,10 @@ class ProjectFacts:
             )
         return self._silences[team]
 
+    def team_id(self, issue: Issue) -> str:
+        """Names the issue's team in a way that outlasts the renaming of the project."""
+        return f"{self.state.jira_id}/{issue.team}"
+
     def from_store(
         self, issues: Sequence[Issue], trigger: Trigger
     ) -> list[tuple[Facts, LedgerEntry | None]]:
@@ -65,7 +69,8 @@ class ProjectFacts:
             team = issue.team if issue.team in self.policies else ""
             policy, entry = self.policies[team], entries.get(issue.id)
             known = entry if entry and entry.is_about(issue) else None
-            comment = _believed(known)
+            comment, content = _believed(known), known.content if known else {}
+            made = earlier.get(issue.id)
             labelled = comment == "absent" and policy.has_request_label(issue.labels)
             facts = Facts(
                 issue=issue,
@@ -77,8 +82,11 @@ class ProjectFacts:
                 in_filter=self._matching is None or issue.id in self._matching,
                 embeddable=self._embedding.allows(issue),
                 comment=comment,
-                posted_digest=known.content.get("digest") if known else None,
-                earlier=earlier.get(issue.id),
+                posted_digest=content.get("digest"),
+                posted_elsewhere=content.get("team") not in (None, self.team_id(issue)),
+                earlier=made
+                if made and Scope(made.project, made.team) == Scope.of(issue)
+                else None,
             )
             found.append((facts, entry))
         return found

@@ -235,7 +235,7 @@ class Round:
             return
         notes = {LABELLED_AT: job.labelled_at or status.content.get(LABELLED_AT)}
         if job.decision.writes or job.decision is Decision.UP_TO_DATE:
-            notes["digest"] = facts.digest
+            notes |= {"digest": facts.digest, "team": self._project.team_id(facts.issue)}
         content = draft.content | {name: value for name, value in notes.items() if value}
         unchanged = bool(status.own) and draft.body == status.own[0].body
         job.draft = Draft(None if unchanged else draft.body, content)

@@ -157,8 +157,9 @@ class Answers:
         if not (decision.writes or decision is Decision.ESTIMATE):
             return wording.declined(decision)
         models = self._delivery.models
-        # People ask about the suggestion that they have seen, if there is one.
-        advice = facts.posted or facts.advice or facts.recorded
+        # People ask about the suggestion that they have seen, unless it tells of another team.
+        seen = None if facts.posted_elsewhere else facts.posted
+        advice = seen or facts.advice or facts.recorded
         if not (advice := advice or models.advise([facts.issue]).get(facts.issue.id)):
             return wording.declined(Decision.REFUSED_TEXT)
         closest = (*advice.suggestion.references, *models.closest(facts.issue, _CLOSEST))
