@@ -4,9 +4,10 @@ from typing import get_args, get_type_hints
 import pytest
 
 from pointbot.advice import Advice
-from pointbot.comments.links import link_for, with_title
+from pointbot.comments.links import by_key, link_for, with_title
 from pointbot.comments.reason import describe, reason
 from pointbot.comments.text import as_plain_text, render_comment
+from pointbot.requests import wording
 from pointbot.scale import Scale
 from pointbot_estimators.points.story import Cause, Reference, Suggestion
 
@@ -98,3 +99,9 @@ def test_a_title_that_a_template_puts_in_bold_can_mention_nobody():
         r"*Ask ［\~kim］ ！a.png！*"
     )
     assert "Ask [~kim] !a.png!" in as_plain_text(render_comment(advice, "* {{ similar[0].title }}"))
+
+
+def test_why_leaves_out_cards_with_next_to_no_chance():
+    chances = {1: 0.6, 2: 0.397, 13: 0.002, 20: 0.001}
+    advice = Advice(Suggestion(1, 1, 2, 0.99, chances), median=1, record=None)
+    assert "||Estimate||1||2||\n|Chance|60%|40%|\n" in wording.why(advice, [], by_key)

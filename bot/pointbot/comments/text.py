@@ -18,6 +18,8 @@ from pointbot_estimators.points.story import Cause, Reference, Similar, Suggesti
 
 #: The kinds of comment. An issue has at most one of each.
 ESTIMATE, FORECAST = "estimate", "forecast"
+#: A chance below this rounds to nothing.
+SLIM = 0.005
 
 # Well inside Jira's 32,767, which some sites lower.
 _LONGEST_COMMENT = 10_000
@@ -102,7 +104,7 @@ def check_template(template: str | None) -> None:
 
 def percent(chance: float) -> str:
     """Nothing about an estimate is certain."""
-    return f"{min(chance, 0.99):.0%}" if chance >= 0.005 else "under 1%"
+    return f"{min(chance, 0.99):.0%}" if chance >= SLIM else "under 1%"
 
 
 def record_line(record: TrackRecord | None, scale: Scale = POINTS) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pointbot.advice import Advice
 from pointbot.comments.links import Link
 from pointbot.comments.reason import describe
-from pointbot.comments.text import percent, record_line
+from pointbot.comments.text import SLIM, percent, record_line
 from pointbot.comments.wiki import cell, escape
 from pointbot.controls import FROM_SETTINGS, Control
 from pointbot.delivery.decisions import Decision
@@ -77,7 +77,7 @@ def why(advice: Advice, references: Sequence[Reference], link: Link) -> str:
     suggestion, scale = advice.suggestion, advice.scale
     chances = suggestion.probabilities
     likeliest = sorted(chances, key=lambda card: -chances[card])[:_MOST_CARDS]
-    cards = sorted({*likeliest, suggestion.points})
+    cards = sorted({suggestion.points, *(card for card in likeliest if chances[card] >= SLIM)})
     amount = escape(scale.amount(suggestion.points, "story point"))
     lines = [
         f"*Why {amount}?* It lies in the middle of these chances:",
