@@ -18,7 +18,7 @@ CONFIRMED = {
     "stop": 'The bot leaves this issue alone from now on, until someone asks "@pointbot estimate".',
     "pause": "The bot is paused in this project. Issues that arrive meanwhile get no suggestion, "
     'even afterwards. "@pointbot resume" starts it again.',
-    "resume": "The bot is running in this project, and comments on issues that arrive from now on.",
+    "resume": "The bot is running in this project, for issues that arrive from now on.",
 }
 FAILED = "The bot could not answer that. Its admin will find the cause in the log."
 NO_EPIC = "A forecast is for an epic, and this issue has none that is open to the whole project."
