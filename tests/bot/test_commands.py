@@ -273,3 +273,9 @@ def test_status_shows_a_failing_reader_until_it_reads_again(
     new_cloud.file()
     assert pointbot("run", "--once").code == 0
     assert errors() == []
+
+
+def test_status_before_the_first_poll_does_not_take_patterns_for_no_settings(pointbot, monkeypatch):
+    assert "pointbot init" in pointbot("status").out
+    monkeypatch.setenv("POINTBOT_PROJECTS", "*,!OPS")
+    assert "pointbot run" in pointbot("status").out

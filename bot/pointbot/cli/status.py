@@ -40,6 +40,8 @@ def status(
         projects = project_statuses(runtime.store, runtime.settings, wanted)
     if as_json:
         output.print_json([_as_json(project) for project in projects])
+    elif not projects and runtime.settings.has_patterns:
+        output.say("The worker has not served any project yet. Start it with pointbot run.")
     elif not projects:
         output.say("No project is configured or stored. Run pointbot init.")
     elif keys or everything or len(projects) <= _FEW:
