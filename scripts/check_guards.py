@@ -93,7 +93,7 @@ GUARDS = [
           "self.issue_created in (None, issue.created)", "self.sent_at >= issue.created",
           "poll: stays_deleted and datacenter"),
     Guard("A date in the future keeps the cap spent", "store/comments.py",
-          ".between(now - _HOUR, now + _HOUR)", " > now - _HOUR", "poll: for_one_hour_only"),
+          "end=now + _HOUR", "end=now + 10**5 * _HOUR", "poll: for_one_hour_only"),
     Guard("An import holds up a person's issue", "store/queue.py",
           "sizes[minute] > _BULK", "False", "poll: ahead_of_an_import"),
     Guard("Edits escape the cap", "delivery/writer.py",

@@ -60,11 +60,20 @@ class LedgerEntry:
 _FIELDS = [field.name for field in fields(LedgerEntry)]
 _SELECT = select(*(comments.c[name] for name in _FIELDS))
 _OF_KIND = _SELECT.where(comments.c.kind == bindparam("kind"))
+_OF_PROJECT = _OF_KIND.where(comments.c.project == bindparam("project"))
 _RESENT = _SELECT.where(
     comments.c.project == bindparam("project"),
     comments.c.sent_at > bindparam("moment"),
     comments.c.state == "posted",
     comments.c.resent,
+)
+WAS_LABELLED = comments.c.content[LABELLED_AT].as_string().is_not(None)
+_WRITTEN = (
+    select(issues.c.team, comments.c.capped)
+    .select_from(comments.outerjoin(issues, issues.c.id == comments.c.issue_id))
+    .where(comments.c.project == bindparam("project"), comments.c.capped | WAS_LABELLED)
+    .where(comments.c.written_at.between(bindparam("start"), bindparam("end")))
+    .where((comments.c.state == "posted") | (comments.c.state == "sending"))
 )
 
 
@@ -79,8 +88,8 @@ class CommentLedger:
         return {row.issue_id: LedgerEntry(**row._mapping) for row in rows}
 
     def of_project(self, kind: str, project: str) -> list[LedgerEntry]:
-        query = _SELECT.where(comments.c.kind == kind, comments.c.project == project)
-        return [LedgerEntry(**row._mapping) for row in self._database.rows(query)]
+        rows = self._database.rows(_OF_PROJECT, kind=kind, project=project)
+        return [LedgerEntry(**row._mapping) for row in rows]
 
     def resent_since(self, project: str, moment: datetime) -> list[LedgerEntry]:
         """Posted comments of which an earlier attempt could still have turned up."""
@@ -138,15 +147,8 @@ class CommentLedger:
 
     def written_in_last_hour(self, project: str, now: datetime) -> Counter[tuple[str, bool]]:
         """The worker's writes that went out or may have, by team and by whether a label asked."""
-        labelled = comments.c.content[LABELLED_AT].as_string().is_not(None) & ~comments.c.capped
-        query = (
-            select(issues.c.team, comments.c.capped)
-            .select_from(comments.outerjoin(issues, issues.c.id == comments.c.issue_id))
-            .where(comments.c.project == project, comments.c.capped | labelled)
-            .where(comments.c.written_at.between(now - _HOUR, now + _HOUR))
-            .where(comments.c.state.in_(["posted", "sending"]))
-        )
-        return Counter((row.team or "", not row.capped) for row in self._database.rows(query))
+        rows = self._database.rows(_WRITTEN, project=project, start=now - _HOUR, end=now + _HOUR)
+        return Counter((row.team or "", not row.capped) for row in rows)
 
 
 def _row(entry: LedgerEntry) -> dict[str, Any]:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, func, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, exists, func, select, update
 
 from pointbot.batches import batched
 from pointbot.issue import Issue
-from pointbot.store.comments import LABELLED_AT, back_off
+from pointbot.store.comments import WAS_LABELLED, back_off
 from pointbot.store.database import IDS_PER_QUERY, Database
 from pointbot.store.schema import comments, issues, tracked
 
@@ -18,6 +18,21 @@ from pointbot.store.schema import comments, issues, tracked
 _BULK = 20
 _JUST_NOW = timedelta(hours=1)
 _ARRIVALS = select(tracked.c.issue_id, tracked.c.arrived_at)
+_WAITS = (tracked.c.project == bindparam("project")) & tracked.c.pending.is_(True)
+_PENDING = (
+    select(tracked.c.issue_id, tracked.c.failures, tracked.c.queued_at, issues.c.position)
+    .join(issues, issues.c.id == tracked.c.issue_id)
+    .where(_WAITS)
+)
+_DUE = _PENDING.where(tracked.c.retry_at.is_(None) | (tracked.c.retry_at <= bindparam("by")))
+_ERRORS = select(tracked.c.error).where(_WAITS, tracked.c.error.is_not(None))
+_FINISH = (
+    update(tracked)
+    .where(tracked.c.issue_id == bindparam("id"))
+    .values(pending=False, failures=0, retry_at=None, error=None)
+)
+# A comment that arrives late shows only as a new `updated`, as does a label added again.
+_WATCHED = select(comments.c.issue_id).where(comments.c.resent | WAS_LABELLED)
 
 
 def enqueue_changes(
@@ -31,11 +46,8 @@ def enqueue_changes(
     """Queue whatever arrived or changed, in the transaction that stores it."""
     known = [(before[issue.id], issue) for issue in changed if issue.id in before]
     edited = {new.id for old, new in known if replace(old, updated=new.updated) != new}
-    # A comment that arrives late shows only as a new `updated`, as does a label added again.
-    labelled = comments.c.content[LABELLED_AT].as_string().is_not(None)
-    watched = select(comments.c.issue_id).where(comments.c.resent | labelled)
     for batch in batched([new.id for _, new in known if new.id not in edited], IDS_PER_QUERY):
-        edited.update(connection.scalars(watched.where(comments.c.issue_id.in_(batch))))
+        edited.update(connection.scalars(_WATCHED.where(comments.c.issue_id.in_(batch))))
     # An old issue may come into view through the very edit that labels it.
     since = now - _JUST_NOW
     edited.update(
@@ -92,14 +104,7 @@ class Queue:
         Single issues come first, oldest first. Then come those queued in bulk, newest first,
         since one that a person filed just after an import is read together with it.
         """
-        query = (
-            select(tracked.c.issue_id, tracked.c.failures, tracked.c.queued_at, issues.c.position)
-            .join(issues, issues.c.id == tracked.c.issue_id)
-            .where(tracked.c.project == project, tracked.c.pending.is_(True))
-        )
-        if due_by:
-            query = query.where(tracked.c.retry_at.is_(None) | (tracked.c.retry_at <= due_by))
-        rows = self._database.rows(query)
+        rows = self._database.rows(_DUE if due_by else _PENDING, project=project, by=due_by)
         minutes = [row.queued_at and row.queued_at.timestamp() // 60 for row in rows]
         sizes = Counter(minutes)
         places = {
@@ -110,16 +115,12 @@ class Queue:
         return sorted(places, key=places.__getitem__)
 
     def last_queued(self, project: str) -> datetime | None:
-        query = select(func.max(tracked.c.queued_at)).where(
-            tracked.c.project == project, tracked.c.pending.is_(True)
-        )
-        latest: datetime | None = self._database.rows(query)[0][0]
+        query = select(func.max(tracked.c.queued_at)).where(_WAITS)
+        latest: datetime | None = self._database.rows(query, project=project)[0][0]
         return latest
 
     def finish(self, ids: Sequence[str]) -> None:
-        done = update(tracked).values(pending=False, failures=0, retry_at=None, error=None)
-        for batch in batched(ids, IDS_PER_QUERY):
-            self._database.change(done.where(tracked.c.issue_id.in_(batch)))
+        self._database.change(_FINISH, [{"id": issue_id} for issue_id in sorted(ids)])
 
     def fail(self, issue_id: str, error: str, now: datetime) -> None:
         this = tracked.c.issue_id == issue_id
@@ -143,10 +144,7 @@ class Queue:
         return {row[0]: row[1] for row in self._database.rows(query.group_by(tracked.c.project))}
 
     def errors(self, project: str) -> list[str]:
-        query = select(tracked.c.error).where(
-            tracked.c.project == project, tracked.c.pending.is_(True), tracked.c.error.is_not(None)
-        )
-        return [row.error for row in self._database.rows(query)]
+        return [row.error for row in self._database.rows(_ERRORS, project=project)]
 
 
 def _enqueue(

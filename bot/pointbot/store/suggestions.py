@@ -31,6 +31,8 @@ class MadeSuggestion:
 
 _FIELDS = [field.name for field in fields(MadeSuggestion)]
 _SELECT = select(*(suggestions.c[name] for name in _FIELDS)).order_by(suggestions.c.id)
+_INSERT = insert(suggestions)
+_SHOW = update(suggestions).where(suggestions.c.issue_id == bindparam("issue")).values(shown=True)
 
 
 class Suggestions:
@@ -42,7 +44,7 @@ class Suggestions:
             {name: getattr(entry, name) for name in _FIELDS} | {"advice": _untitled(entry.advice)}
             for entry in made
         ]
-        self._database.change(insert(suggestions), rows)
+        self._database.change(_INSERT, rows)
 
     def erase_titles(self, project: str) -> None:
         """Format 1 kept the titles of similar issues, which would outlive those issues."""
@@ -58,9 +60,7 @@ class Suggestions:
         self._database.change(update(suggestions).where(suggestions.c.id == bindparam("row")), rows)
 
     def mark_shown(self, issue_ids: Sequence[str]) -> None:
-        if issue_ids:
-            shown = update(suggestions).where(suggestions.c.issue_id.in_(issue_ids))
-            self._database.change(shown.values(shown=True))
+        self._database.change(_SHOW, [{"issue": issue_id} for issue_id in sorted(issue_ids)])
 
     def latest(self, issue_ids: Sequence[str]) -> dict[str, MadeSuggestion]:
         rows = self._database.rows_among(_SELECT, suggestions.c.issue_id, issue_ids)
