@@ -77,7 +77,7 @@ def test_a_sprint_of_types_that_are_never_estimated_is_counted_in_issues(tmp_pat
 
 def test_a_clean_up_is_no_velocity_where_issues_name_no_sprints(tmp_path):
     steady = [row(5, 3 + 14 * n) for n in range(8) for _ in range(4)]
-    assert assess(tmp_path, [*steady, *[row(5, 2)] * 60], "--committed", 20)["velocity"] == 20
+    assert assess(tmp_path, [*steady, *[row(5, 9)] * 60], "--committed", 20)["velocity"] == 20
 
 
 @pytest.mark.parametrize(
