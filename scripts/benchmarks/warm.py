@@ -52,10 +52,12 @@ def warm_worker(bench: Bench) -> Iterator[WarmWorker]:
 def _serve() -> None:
     import logging
 
+    from pointbot.cli.app import tune_process
     from pointbot.logs import start_logging
     from pointbot.runtime import Runtime
     from pointbot.settings_file import load_settings
 
+    tune_process()
     start_logging("text", [], logging.ERROR)
     runtime = Runtime(load_settings(None))
     for _ in sys.stdin:

@@ -1,5 +1,7 @@
 """The `pointbot` command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -33,6 +35,7 @@ from pointbot_estimators.errors import EstimatorError
 
 # What a shell reports for a process that SIGTERM ended.
 _TERMINATED = 143
+_OBJECTS_PER_COLLECTION = 50_000
 
 app = typer.Typer(
     cls=Group,
@@ -80,9 +83,17 @@ def _root(
     chosen_config.set(config)
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def tune_process() -> None:
+    """Call it before NumPy is imported."""
     # The matrices are small, and on a busy machine BLAS's threads spin for many times the work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Looking for cycles among all that libraries import took a tenth of a command's time.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A redirected stream on Windows cannot encode every title.
         sys.stdout.reconfigure(errors="replace")
