@@ -8,6 +8,7 @@ It runs from a clone, on Linux or macOS, and prints a Markdown table.
 """
 
 import argparse
+import compileall
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -42,6 +43,9 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if unknown := set(options.cases) - CASES.keys():
         parser.error(f"there is no case {unknown.pop()}")
+    # As installing does. Under PYTHONDONTWRITEBYTECODE, every command would compile itself.
+    for package in ("bot", "estimators"):
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     print(HEADER)
     for name in options.cases or CASES:
         with TemporaryDirectory() as folder:
