@@ -1,7 +1,6 @@
 """Options shared by the commands that read issue files."""
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +15,6 @@ from pointbot.errors import FileError
 if TYPE_CHECKING:
     from pointbot.files.issues import IssueFiles
 
-_FIELD_VARIABLE = re.compile("(?i)POINTBOT_(UNIT|SIZES|TEXT_FIELDS|PROJECT(?!S))")
 _PANEL = "Reading files"
 
 Files = Annotated[
@@ -103,7 +101,7 @@ class FileOptions:
             unit=self.estimate_unit,
         )
         # Loading settings takes as long as reading a file, so it is done only if there are any.
-        if (path := settings_path()) or any(map(_FIELD_VARIABLE.match, os.environ)):
+        if (path := settings_path()) or any(map(_is_setting, os.environ)):
             from pointbot.settings_file import load_settings
 
             options = replace(options, settings=load_settings(path).for_project)
@@ -114,6 +112,11 @@ class FileOptions:
             if topic in files.doubts:
                 output.remark(f"Note: {output.explain(files.doubts[topic])}")
         return files
+
+
+def _is_setting(variable: str) -> bool:
+    """Where state is kept has no bearing on how a file is read."""
+    return variable.upper().startswith("POINTBOT_") and variable != "POINTBOT_HOME"
 
 
 def _field_and_name(pair: str) -> tuple[str, str]:
