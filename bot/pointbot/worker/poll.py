@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Protocol
 
 from pointbot.delivery.decisions import LEARNED_SILENCES, Decision
 from pointbot.delivery.delivery import Delivery
@@ -17,6 +16,7 @@ from pointbot.delivery.summary import DeliverySummary
 from pointbot.delivery.upkeep import COMMENTED, Upkeep
 from pointbot.errors import JiraError, LoginRefused
 from pointbot.logs import log, redact
+from pointbot.requests.listener import Listener
 from pointbot.settings import Settings
 from pointbot.store.comments import LedgerEntry
 from pointbot.store.store import Store
@@ -29,22 +29,6 @@ _SHARED_WINDOWS = (timedelta(hours=2), timedelta(hours=12))
 _LOCK_WAIT_SECONDS = 10
 # More projects than connections, so that these stay busy while some projects use the processor.
 _SPARE_THREADS = 4
-
-
-class Listening(Protocol):
-    """Answers the requests that people make in comments."""
-
-    @property
-    def unsettled(self) -> bool:
-        """An answer may or may not have arrived."""
-
-    def start(self, keys: Sequence[str]) -> None: ...
-
-    def waiting(self, keys: Sequence[str]) -> list[str]:
-        """The projects that have requests to answer."""
-
-    def answer(self, key: str, summary: DeliverySummary) -> None:
-        """Called under the project's lock."""
 
 
 @contextmanager
@@ -67,8 +51,8 @@ class Poller:
         keys: list[str],
         *,
         once: bool,
-        listener: Listening | None = None,
-        update_forecasts: Callable[[str], None] | None = None,
+        listener: Listener,
+        update_forecasts: Callable[[str], None],
     ) -> None:
         """With `once` there is no next poll, so nothing is put off to it."""
         self._delivery = delivery
@@ -94,14 +78,13 @@ class Poller:
         start_watching(self._store, keys, self._jira.now())
         # These steps write to Jira outside `Delivery`, so a dry run has none of them.
         writes = not self._delivery.preview
-        listener = self._listener if writes else None
-        if listener:
-            listener.start(keys)
+        if writes:
+            self._listener.start(keys)
         self._list_changes(visible)
 
         # All are read before any is scored, so that a young project has others to borrow from.
         read = self._each(keys, self._read)
-        asked = listener.waiting(read) if listener else []
+        asked = self._listener.waiting(read) if writes else []
         displaced = self._upkeep.displaced(read, retry=bool(self._reviewing)) if writes else {}
         busy = {*asked, *displaced, *self._store.queue.lengths()}
         self._each(
@@ -112,7 +95,7 @@ class Poller:
         # Training must not hold up the next poll's comments for long.
         stop_at = time.monotonic() + (float("inf") if self._once else self._settings.poll_seconds)
         self._each(read, partial(self._train, stop_at), threads=1)
-        if writes and self._update_forecasts:
+        if writes:
             for key in read:
                 self._guarded(key, self._update_forecasts)
         if self._once and writes:
@@ -202,8 +185,7 @@ class Poller:
                 self._upkeep.note_silences(key)
 
     def _answer(self, key: str) -> None:
-        if self._listener:
-            self._listener.answer(key, self._summary)
+        self._listener.answer(key, self._summary)
 
     def _train(self, stop_at: float, key: str) -> None:
         if time.monotonic() >= stop_at:
@@ -230,11 +212,10 @@ class Poller:
 
     def _settle(self, read: list[str]) -> None:
         summary, listener = self._summary, self._listener
-        if listener:
-            for _ in self._delivery.waits(lambda: listener.unsettled):
-                self._each(listener.waiting(read), self._answer)
-            if listener.unsettled:
-                summary.errors.append("Jira did not confirm a reply. Run this again later.")
+        for _ in self._delivery.waits(lambda: listener.unsettled):
+            self._each(listener.waiting(read), self._answer)
+        if listener.unsettled:
+            summary.errors.append("Jira did not confirm a reply. Run this again later.")
         failed_before = summary.embedder_error
         self._delivery.settle(summary)
         if summary.embedder_error and not failed_before:
