@@ -105,7 +105,6 @@ def _printer() -> "Preview":
 
 
 def _describe(summary: "DeliverySummary", dry_run: bool) -> str:
-
     counts = summary.counts
     parts = [f"{'Would post' if dry_run else 'Posted'} {counted(counts['posted'], 'comment')}"]
     for outcome, words in [

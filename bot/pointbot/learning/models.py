@@ -229,21 +229,16 @@ class Models:
     def _follow(self, scope: Scope, saved: SavedModel) -> Adviser:
         from pointbot_estimators.points.default import DefaultEstimator
 
-        source, version, scale = (
-            self._source(saved.id),
-            self._data.version(scope),
-            self._data.scale(scope),
-        )
+        source = self._source(saved.id)
+        version, scale = self._data.version(scope), self._data.scale(scope)
         loaded = self._loaded.get(scope, source)
         if loaded and (loaded.history_version, loaded.adviser.scale) == (version, scale):
             return loaded.adviser
         if loaded:
             adviser, known = loaded.adviser, loaded.fingerprints
         else:
-            adviser, known = (
-                Adviser(DefaultEstimator.from_bytes(self._saved.data(saved)), scale),
-                [],
-            )
+            estimator = DefaultEstimator.from_bytes(self._saved.data(saved))
+            adviser, known = Adviser(estimator, scale), []
         stored = self._data.estimates(scope, scale, known)
         # Out of the cache first, so that a failed update cannot leave half a model in it.
         self._loaded.drop(scope)
