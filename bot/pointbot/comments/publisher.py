@@ -19,7 +19,7 @@ from pointbot.jira.client import Jira
 from pointbot.jira.fields import Fields
 from pointbot.jira.records import Change, Comment, Snapshot
 from pointbot.pacing import Pacing
-from pointbot.store.comments import LedgerEntry
+from pointbot.store.comments import MISSING_SINCE, LedgerEntry
 from pointbot.store.store import Store
 
 #: How many times a command waits for a write that got no answer to settle.
@@ -50,7 +50,9 @@ class CommentStatus:
 
     @property
     def content(self) -> dict[str, Any]:
-        return self.known.content if self.known else {}
+        """What the ledger keeps of the comment. Its issue, having been read, is not missing."""
+        kept = self.known.content if self.known else {}
+        return {name: value for name, value in kept.items() if name != MISSING_SINCE}
 
     @property
     def deletions(self) -> list[Change]:

@@ -14,7 +14,6 @@ from pointbot.errors import SettingsError
 from pointbot.issue import Issue
 from pointbot.jira.client import Jira
 from pointbot.jira.fields import Fields
-from pointbot.store.comments import MISSING_SINCE
 from pointbot.store.store import Store
 from pointbot_estimators.points.story import Similar
 
@@ -131,7 +130,7 @@ class CommentRenderer:
 
     def withdrawal(self, status: CommentStatus, allowed: Mapping[str, Issue]) -> Draft:
         """The comment that is there, less what it may no longer say."""
-        content = {name: value for name, value in status.content.items() if name != MISSING_SINCE}
+        content = status.content
         posted, body = posted_advice(content), status.own[0].body
         if posted is None:
             draft = self._without_lines(body, allowed)

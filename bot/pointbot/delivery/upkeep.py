@@ -121,7 +121,7 @@ class Upkeep:
         return errors
 
     def _move(self, status: CommentStatus, entry: LedgerEntry) -> None:
-        content = {name: value for name, value in status.content.items() if name != MISSING_SINCE}
+        content = status.content
         if not status.own:
             kept = {} if status.kind == ESTIMATE else content
             project = status.snapshot.issue.project
