@@ -67,6 +67,15 @@ def stored_citable(store: Store, project: str, keys: Iterable[str]) -> dict[str,
     return {key: stored[i] for key, i in ids.items() if not stored[i].restricted}
 
 
+def as_shown(cited: Iterable[Cited], allowed: Mapping[str, Issue]) -> tuple[Cited, ...]:
+    """Those that are allowed and still estimated, as Jira shows them now."""
+    return tuple(
+        replace(one, key=issue.key, title=issue.title, points=issue.team_points)
+        for one in cited
+        if (issue := allowed.get(one.key)) and issue.team_points is not None
+    )
+
+
 def citations(advice: Advice) -> list[Similar]:
     return [*advice.suggestion.similar, *advice.suggestion.references]
 
@@ -114,18 +123,9 @@ class CommentRenderer:
 
     def draft(self, advice: Advice, allowed: Mapping[str, Issue]) -> Draft:
         """A new text, with titles and points as Jira shows them now."""
-
-        def current(cited: tuple[Cited, ...]) -> tuple[Cited, ...]:
-            return tuple(
-                replace(one, key=allowed[one.key].key, title=allowed[one.key].title, points=points)
-                for one in cited
-                if one.key in allowed and (points := allowed[one.key].team_points) is not None
-            )
-
         old = advice.suggestion
-        new = replace(
-            old, similar=current(old.similar)[:MOST_CITED], references=current(old.references)
-        )
+        similar, references = as_shown(old.similar, allowed), as_shown(old.references, allowed)
+        new = replace(old, similar=similar[:MOST_CITED], references=references)
         return self._finished(replace(advice, suggestion=new))
 
     def withdrawal(self, status: CommentStatus, allowed: Mapping[str, Issue]) -> Draft:

@@ -7,7 +7,7 @@ from typing import get_args
 from pointbot.comments.publisher import CommentStatus
 from pointbot.comments.text import ESTIMATE
 from pointbot.controls import FROM_SETTINGS, Control
-from pointbot.delivery.citations import citable, posted_advice
+from pointbot.delivery.citations import as_shown, citable, posted_advice
 from pointbot.delivery.decisions import Decision, Facts, Trigger, decide
 from pointbot.delivery.delivery import Delivery
 from pointbot.delivery.facts import ProjectFacts
@@ -165,11 +165,7 @@ class Answers:
         closest = (*advice.suggestion.references, *models.closest(facts.issue, _CLOSEST))
         keys = [one.key for one in closest]
         allowed, _ = citable(self._jira, self._store, key, self._delivery.sync.fields(key), keys)
-        references = {
-            allowed[one.key].id: replace(one, key=allowed[one.key].key, points=points)
-            for one in closest
-            if one.key in allowed and (points := allowed[one.key].team_points) is not None
-        }
+        references = {one.key: one for one in as_shown(closest, allowed)}
         if not facts.estimated:
             self._store.suggestions.mark_shown([facts.issue.id])
         link = self._delivery.renderer(facts.policy).link
