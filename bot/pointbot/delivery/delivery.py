@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from pointbot.comments.links import link_for
 from pointbot.comments.publisher import PATIENCE, Publisher
-from pointbot.delivery.citations import (
-    CommentRenderer,
-)
+from pointbot.delivery.citations import CommentRenderer
 from pointbot.delivery.decisions import Decision, Trigger
 from pointbot.delivery.facts import ProjectFacts
 from pointbot.delivery.preview import Preview

@@ -100,9 +100,7 @@ class Round:
         return jobs
 
     def _decide(self, job: Job, facts: Facts) -> None:
-        # A resend was counted when it was first sent.
-        resend = job.entry is not None and job.entry.state == "sending"
-        job.facts = replace(facts, within_cap=resend or self._cap.allows(facts))
+        job.facts = replace(facts, within_cap=job.is_resend or self._cap.allows(facts))
         job.decision = decide(job.facts)
         if job.decision.needs_advice:
             job.decision = self._obstacle(Scope.of(facts.issue)) or job.decision
@@ -132,7 +130,7 @@ class Round:
         entry = job.entry
         if not (entry and job.decision.waits):
             return bool(entry) or job.decision.needs_advice or job.decision.writes
-        if entry.state == "sending" or entry.resent or entry.project != self._key:
+        if job.is_resend or entry.resent or entry.project != self._key:
             return True
         issue, since = job.facts.issue, self._jira.now() - _JUST_NOW
         # Only its history tells whether the label has just been added, which lifts the cap.
@@ -206,7 +204,7 @@ class Round:
                 # Each write leaves less of the cap for the next.
                 self._decide(job, job.facts)
             if job.decision.writes and job.facts.advice:
-                if not (job.entry and job.entry.state == "sending"):
+                if not job.is_resend:
                     self._cap.spend(job.facts)
                 keys += self._delivery.renderer(job.facts.policy).keys(job.facts.advice)
             elif job.status and job.status.own:

@@ -35,6 +35,11 @@ class Job:
         return self.draft.body if self.draft else None
 
     @property
+    def is_resend(self) -> bool:
+        """The hourly cap counted it when it was first sent."""
+        return self.entry is not None and self.entry.state == "sending"
+
+    @property
     def is_news(self) -> bool:
         """Its advice is to be recorded: it is no retry, and was made before any estimate."""
         facts, earlier = self.facts, self.facts.earlier
