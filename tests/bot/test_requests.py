@@ -367,3 +367,20 @@ def test_an_answer_that_jira_refuses_is_tried_ever_more_seldom_and_blocks_no_oth
     poll(cloud)
     assert len(cloud.comments(issue)) == 1
     assert project_statuses(cloud.runtime.store, cloud.runtime.settings)[0].errors == []
+
+
+@pytest.mark.parametrize("obstacle", ["cap", "refusal"])
+def test_a_request_that_is_edited_while_it_waits_does_what_its_answer_says(cloud, obstacle):
+    issue = cloud.old_issue()
+    if obstacle == "cap":
+        cloud.configure(hourly_request_cap=1)
+        ask(cloud, issue, "@pointbot help")
+    else:
+        cloud.sandbox.faults.append(Fault("error_before", "POST", "/comment$", status=400))
+    request = say(cloud, issue, "@pointbot estimate")
+    cloud.poll()
+    cloud.site.edit_comment(request, "@pointbot stop")
+    cloud.site.advance(3601)
+    poll(cloud)
+    assert "leaves this issue alone" in replies(cloud, issue)[-1].body
+    assert cloud.runtime.store.controls.of("APP").stopped == {issue.id}

@@ -102,9 +102,10 @@ class Listener:
     def _serve(self, key: str, request: Request, summary: DeliverySummary) -> bool:
         """Returns whether the request needs no further look."""
         entry = self._store.comments.get(request.kind, [request.issue_id]).get(request.issue_id)
-        if entry is None:
+        if entry is None or entry.state == "unsent":
             # What it asks for takes effect at once, even if the answer has to wait.
             self._answers.obey(key, request)
+        if entry is None:
             if not (self._answers.is_lead(key, request) or self._within_cap(key)):
                 summary.count(key, "delayed")
                 return False
@@ -128,13 +129,12 @@ class Listener:
             return True
         if request.comment not in snapshot.comments:
             raise NoAnswer("The request was edited, and will be read again.")
-        reply = None
         try:
             reply = self._answers.answer(key, request, snapshot, summary)
-        except (NoAnswer, RateLimited):
-            raise
         except JiraError as error:
-            summary.errors.append(f"{key}: A request could not be answered. {error}")
+            if not isinstance(error, NoAnswer | RateLimited):
+                publisher.put_off(status)
+            raise
         if reply is None:
             publisher.put_off(status)
             return False

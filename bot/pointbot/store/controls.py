@@ -39,8 +39,8 @@ class StoredControls:
         return Controls(tuple(found))
 
     def add(self, control: Control) -> None:
-        """Adding it again changes nothing."""
-        self._database.change(self._database.upsert(controls), [asdict(control)])
+        """It replaces what the same comment asked for before an edit."""
+        self._database.change(self._database.upsert(controls, ["name", "value"]), [asdict(control)])
 
     def unheard(self, keys: Collection[str]) -> dict[str, tuple[str, datetime | None]]:
         """By id, each issue's project and when it changed."""
