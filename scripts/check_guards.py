@@ -66,7 +66,7 @@ GUARDS = [
     Guard("Braces become macros", "comments/links.py",
           "wiki.escape(title if", "str(title if", "no_leaks: quoted_title_stays_text"),
     Guard("The points field is found by its English name", "jira/field_choice.py",
-          "boards.estimation_fields(self._jira.transport, self._project)", "[]",
+          "self._usable(on_boards)", "[]",
           "fields: board_names_the_points_field"),
     Guard("A comment is too long", "comments/text.py",
           "body[:_LONGEST_COMMENT]", "body", "no_leaks: never_exceeds"),
