@@ -140,7 +140,7 @@ class Jira:
     def search(self, query: str, fields: list[str]) -> Iterator[Json]:
         if self.cloud:
             return paging.walk_tokens(self.transport, query, fields)
-        return paging.walk_offsets(self.transport, query, fields, self.now)
+        return paging.walk_offsets(self.transport, self._pool, query, fields, self.now)
 
     def search_ids(self, query: str) -> list[str]:
         """Oldest first."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from pointbot.errors import JiraError
 from pointbot.jira import jql
+from pointbot.jira.pool import Pool
 from pointbot.jira.records import read_time
 from pointbot.jira.transport import Json, Transport
 
@@ -14,6 +15,9 @@ _ORDER = " ORDER BY created ASC, key ASC"
 _TOKEN_WALKS = 3
 _OVERLAP = 10
 _EMPTY_PAGES = 50
+_PAGES_AHEAD = 4
+# How some sites refuse a deep offset.
+_TOO_DEEP = (400, 500)
 
 
 def walk_tokens(
@@ -47,7 +51,7 @@ def walk_tokens(
 
 
 def walk_offsets(
-    transport: Transport, query: str, fields: list[str], now: Callable[[], datetime]
+    transport: Transport, pool: Pool, query: str, fields: list[str], now: Callable[[], datetime]
 ) -> Iterator[Json]:
     """Data Center's search, whose offsets shift when an earlier issue leaves the result."""
     request = {"fields": [*fields, "created"], "maxResults": 1000}
@@ -55,17 +59,30 @@ def walk_offsets(
     bounded, start = query, 0
     newest: datetime | None = None
     seen_when_bounded = 0
+    ahead: dict[int, Json] = {}
+
+    def read(offset: int) -> Json:
+        return transport.read(
+            "api/2/search", request | {"jql": bounded + _ORDER, "startAt": offset}
+        )
+
+    def read_ahead(offset: int) -> Json:
+        try:
+            return read(offset)
+        except JiraError as error:
+            if error.status not in _TOO_DEEP:
+                raise
+            return None
+
     while True:
         try:
-            page = transport.read(
-                "api/2/search", request | {"jql": bounded + _ORDER, "startAt": start}
-            )
+            page = ahead.pop(start, None) or read(start)
         except JiraError as error:
-            # Some sites refuse deep offsets. Go on from the last creation time instead.
-            if error.status not in (400, 500) or not newest or len(seen) == seen_when_bounded:
+            # Go on from the last creation time instead.
+            if error.status not in _TOO_DEEP or not newest or len(seen) == seen_when_bounded:
                 raise
             bounded, start = f"{query} AND {jql.since('created', newest, now())}", 0
-            seen_when_bounded = len(seen)
+            seen_when_bounded, ahead = len(seen), {}
             continue
         issues = page["issues"]
         # Pages overlap, so one that opens with an unseen issue has slid past something.
@@ -78,7 +95,12 @@ def walk_offsets(
         if len(issues) < 2:
             raise JiraError("Jira's search stopped short of its own total. Try again later.")
         newest = read_time(issues[-1]["fields"]["created"])
-        start += len(issues) - min(_OVERLAP, len(issues) // 2)
+        overlap = min(_OVERLAP, len(issues) // 2)
+        start += len(issues) - overlap
+        if start not in ahead and bounded == query:
+            # The overlap shows a gap in whichever order the pages were read.
+            offsets = range(start, page["total"] - overlap, len(issues) - overlap)[:_PAGES_AHEAD]
+            ahead = dict(zip(offsets, pool.map(read_ahead, offsets), strict=True))
 
 
 def walk_list(transport: Transport, path: str, member: str, **params: Any) -> Iterator[Json]:
