@@ -384,3 +384,19 @@ def test_a_request_that_is_edited_while_it_waits_does_what_its_answer_says(cloud
     poll(cloud)
     assert "leaves this issue alone" in replies(cloud, issue)[-1].body
     assert cloud.runtime.store.controls.of("APP").stopped == {issue.id}
+
+
+def test_on_a_persons_account_mentions_are_theirs_and_they_may_ask_too(bot):
+    issue = bot.past[0]
+    bot.site.assign_issue(bot.past[1], bot.site.bot)
+    for words in ("why is the build red?", "status?", "FYI"):
+        say(bot, issue, f"{bot.site.mention()} {words}")
+    poll(bot)
+    assert replies(bot, issue) == []
+    assert "Chance" in ask(bot, issue, "@pointbot why").body
+    say(bot, issue, "@pointbot why", bot.site.bot)
+    # As any person's comment does. With flipped quirks, one from this account does not.
+    bot.site.touch(issue)
+    poll(bot)
+    poll(bot)
+    assert ["Chance" in reply.body for reply in replies(bot, issue)] == [True, True]

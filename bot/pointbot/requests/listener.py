@@ -28,6 +28,8 @@ class Listener:
         self._jira, self._store = delivery.jira, delivery.store
         self._answers = answers
         self._on = bool(delivery.settings.hourly_request_cap)
+        # Nobody assigns issues to a bot, so an account that has some is also a person's.
+        self._is_shared = cache(lambda: self._jira.count("assignee = currentUser()") > 0)
         self._open: dict[str, list[Request]] = {}
         #: When each issue that was read had last changed.
         self._versions: dict[str, datetime | None] = {}
@@ -89,11 +91,8 @@ class Listener:
             key, entries = changed[issue_id][0], ledger.get(issue_id, {})
             since = states[key].listening_since or snapshot.taken_at
             self._versions[issue_id] = snapshot.issue.updated
-            if requests := [
-                request
-                for request in find_requests(snapshot, self._jira.user, since, entries)
-                if not _is_answered(entries.get(request.kind))
-            ]:
+            asked = find_requests(snapshot, self._jira.user, since, entries, self._is_shared)
+            if requests := [one for one in asked if not _is_answered(entries.get(one.kind))]:
                 self._open.setdefault(key, []).extend(requests)
             else:
                 heard[issue_id] = snapshot.issue.updated

@@ -1,12 +1,13 @@
 """Which of an issue's comments are requests to the bot."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from pointbot.comments.publisher import signed_kind
+from pointbot.comments.text import marker
 from pointbot.jira.records import Comment, Snapshot, User
-from pointbot.requests.parsing import Verb, parse_request
+from pointbot.requests.parsing import Parsed, Verb, parse_request
 from pointbot.store.comments import REPLY
 
 # Data Center does not say which accounts are programs, so a loop is known by its repeats.
@@ -40,22 +41,39 @@ def audience_of(comment: Comment) -> str | None:
 
 
 def find_requests(
-    snapshot: Snapshot, bot: User, since: datetime, recorded: Collection[str]
+    snapshot: Snapshot,
+    bot: User,
+    since: datetime,
+    recorded: Collection[str],
+    is_shared: Callable[[], bool],
 ) -> list[Request]:
-    """Oldest first. `recorded` are the kinds of comment that the ledger has for the issue."""
+    """Oldest first. `recorded` are the kinds of comment that the ledger has for the issue.
+
+    `is_shared` tells whether the bot's account is also a person's.
+    """
     # A clone's comments are older than it is.
     since = max(since, _true_creation(snapshot) or since)
     requests: list[Request] = []
     for comment in _after_copies(snapshot, recorded):
-        by_person = comment.user.kind == "person" and comment.author not in ("", bot.account)
+        by_person = comment.user.kind == "person" and comment.author
         if not (by_person and comment.created and comment.created >= since):
             continue
-        if signed_kind(comment.body) or not (
-            parsed := parse_request(comment.body, (bot.account, bot.name))
-        ):
-            continue
-        requests.append(Request(snapshot.issue.id, comment, comment.created, *parsed))
+        if parsed := _addressed_to_the_bot(comment, bot, is_shared):
+            requests.append(Request(snapshot.issue.id, comment, comment.created, *parsed))
     return [request for n, request in enumerate(requests) if not _loops(request, requests[:n])]
+
+
+def _addressed_to_the_bot(
+    comment: Comment, bot: User, is_shared: Callable[[], bool]
+) -> Parsed | None:
+    """On a person's account, a mention is meant for them, and an unmarked comment is theirs."""
+    body, own = comment.body, comment.author == bot.account
+    if signed_kind(body) or (own and marker("") in body):
+        return None
+    parsed, plain = parse_request(body, (bot.account, bot.name)), parse_request(body, ())
+    if parsed and (own or parsed != plain) and is_shared():
+        return plain
+    return None if own else parsed
 
 
 def _true_creation(snapshot: Snapshot) -> datetime | None:

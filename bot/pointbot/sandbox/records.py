@@ -192,5 +192,7 @@ class IssueRecord:
     #: Values of number fields other than the project's points field, by field id.
     numbers: dict[str, float | None]
     hidden: bool = False
+    #: An account's name. Only JQL sees it.
+    assignee: str | None = None
     comments: list[CommentRecord] = field(default_factory=list)
     changelog: list[ChangeRecord] = field(default_factory=list)

@@ -172,6 +172,11 @@ class Tracker(Catalog):
             changes.setdefault("resolution", changes["resolved"] and (issue.resolution or "Done"))
         return changes
 
+    def assign_issue(self, key: IssueRef, account: str | None) -> None:
+        with self.lock:
+            self.issue(key).assignee = account
+            self.touch(key)
+
     def move_issue(self, key: IssueRef, project: str | ProjectRecord) -> IssueRecord:
         with self.lock:
             issue, target = self.issue(key), self.project(project)

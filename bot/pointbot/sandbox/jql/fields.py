@@ -77,6 +77,9 @@ class SearchableFields:
             case "created" | "updated" | "resolved":
                 functions: dict[str, Collection[Any]] = {"now": [self._now]}
                 return Searchable(name, attrgetter(name), self._date, False, True, functions)
+            case "assignee":
+                me: dict[str, Collection[Any]] = {"currentuser": [site.bot]}
+                return Searchable(name, attrgetter(name), lambda _: [], functions=me)
             case "labels":
                 return Searchable(name, _lower_labels, lambda text: [text.lower()], many=True)
             case "component":
