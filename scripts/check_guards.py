@@ -119,6 +119,11 @@ GUARDS = [
           "ids - before - dropped -", "ids - before -", "silence: index_is_rebuilt"),
     Guard("A pause is caught up on", "delivery/decisions.py",
           "facts.controls.was_paused_at(facts.arrived_at)", "False", "decisions: during_a_pause"),
+    Guard("A late twin of a reply stays", "delivery/upkeep.py",
+          "if self._delivery.preview or not since:", "if True:",
+          "exactly_once: late_twin and cloud-reply"),
+    Guard("An issue keeps the card of the team that it has left", "delivery/facts.py",
+          'content.get("team") not in', "None not in", "policy: that_teams_card"),
 ]
 # fmt: on
 
