@@ -180,13 +180,12 @@ def test_sprints_of_a_team_managed_project(new_cloud):
     future = site.add_sprint("TEAM", "Next", None, None, "future")
     active = site.add_sprint("TEAM", "Now", now - DAY, now + DAY, "active")
     site.add_sprint("TEAM", "Last", now - 9 * DAY, now - 2 * DAY)
-    planned = new_cloud.file(key="TEAM", sprints=[future])
+    new_cloud.file(key="TEAM", sprints=[future])
     new_cloud.file(key="TEAM", sprints=[active])
     jira = new_cloud.runtime.jira
     assert [sprint.name for sprint in jira.sprints("TEAM")] == ["Last"]
     coming = jira.sprints("TEAM", ("active", "future"))
     assert [sprint.state for sprint in coming] == ["active", "future"]
-    assert jira.sprint_issue_ids(coming[1]) == [planned.id]
 
 
 def test_a_sprint_on_data_center_starts_when_it_was_activated(new_datacenter):

@@ -215,9 +215,6 @@ class Jira:
         """Of all the project's boards, oldest first."""
         return boards.sprints(self.transport, self.project(project), states)
 
-    def sprint_issue_ids(self, sprint: BoardSprint) -> list[str]:
-        return self.search_ids(f"sprint = {sprint.id}")
-
     def add_comment(
         self, issue_id: str, project: str, body: str, visibility: dict[str, str] | None
     ) -> str:

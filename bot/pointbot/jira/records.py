@@ -8,12 +8,11 @@ from typing import Any, Literal
 from pointbot.issue import Issue, Level, safe_text
 from pointbot.jira.fields import Fields
 from pointbot.levels import level_of
-from pointbot.scale import POINTS
+from pointbot.scale import POINTS, SECONDS_PER_HOUR
 from pointbot_estimators.text import well_formed
 
 SprintState = Literal["closed", "active", "future"]
 
-_SECONDS_PER_HOUR = 3600
 # Data Center may print a sprint as Java does. Its members come in any order, and a name may
 # hold commas.
 _SPRINT_NAME = re.compile(
@@ -168,7 +167,7 @@ def read_issue(raw: dict[str, Any], custom: Fields) -> Issue:
         status=_name(status),
         resolution=_name(fields.get("resolution")),
         status_changed=read_time(fields.get("statuscategorychangedate")),
-        hours_spent=seconds_spent / _SECONDS_PER_HOUR if seconds_spent else None,
+        hours_spent=seconds_spent / SECONDS_PER_HOUR if seconds_spent else None,
         restricted=bool(fields.get("security")) or any(restrictions.values()),
         versions=tuple(map(_name, fields.get("fixVersions") or ())),
         sprints=_sprint_names(fields.get(custom.sprint) or []),
