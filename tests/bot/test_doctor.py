@@ -131,6 +131,7 @@ def test_sixty_projects_take_a_few_lines_and_those_that_work_are_written(
     assert (code, written()["projects"]) == (0, ["APP", *keys[2:]])
     assert "FAILED  P0, P1: The account lacks Add Comments" in out
     assert "FAILED  NOPE: Jira has no project NOPE" in out
+    assert "Ready (57 with a warning below, 1 in story points" in out
     assert "WARNING P2, P3, P4, P5, P6 and 52 more:" in out
     assert len(out.splitlines()) <= 12
 

@@ -60,6 +60,8 @@ def summarise(findings: list[Finding]) -> list[Finding]:
     lines = []
     if working:
         gists = Counter(f.gist for f in findings if f.verdict == "ok" and f.project in working)
+        warned = {f.project for f in findings if f.verdict == "warning"} & working
+        gists += Counter({"with a warning below": len(warned)})
         notes = ", ".join(f"{count} {gist}" for gist, count in gists.most_common() if gist)
         detail = f"Ready ({notes})." if notes else "Ready."
         lines.append(Finding(counted(len(working), "project"), "ok", detail))
