@@ -28,12 +28,13 @@ def load_settings(path: Path | None) -> Settings:
     if path and isinstance(written.get("home"), str):
         # Beside the file, so that the working directory cannot change which database is used.
         written["home"] = path.parent / Path(written["home"]).expanduser()
-    return make_settings(written)
+    return make_settings(written, path)
 
 
-def make_settings(written: dict[str, Any]) -> Settings:
+def make_settings(written: dict[str, Any], path: Path | None = None) -> Settings:
+    written = _names_in_lower_case(written)
     try:
-        return Settings(**_names_in_lower_case(written))
+        return Settings(**written)
     except UnparsedVariable as error:
         raise SettingsError(f"A POINTBOT_ variable cannot be read: {error}.") from None
     except ValidationError as error:
@@ -45,6 +46,8 @@ def make_settings(written: dict[str, Any]) -> Settings:
         )
         if _variable(place) in os.environ:
             name = _variable(place)
+        elif path and place[0] in written:
+            name += f" in {path}"
         if problem["type"] == "extra_forbidden":
             message = f"There is no setting {name}. Check its spelling in docs/configuration.md."
         else:

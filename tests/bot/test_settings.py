@@ -72,7 +72,7 @@ def test_a_pasted_page_address_gives_the_site(pasted, site):
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("pol_seconds = 5", "no setting pol_seconds"),
+        ("pol_seconds = 5", "no setting pol_seconds in pointbot.toml"),
         ("poll_seconds = 0", "poll_seconds"),
         ("embedder = 'openai'", "'local' or 'gemini'"),
         ("[projects.APP]", r"\[project.KEY\]"),
