@@ -19,7 +19,7 @@ from pointbot.scope import Scope
 from pointbot.store.models import SavedModels
 from pointbot_estimators.points.story import TrackRecord
 
-MOST_BYTES = 160 * 2**20
+MOST_BYTES = 96 * 2**20
 
 T = TypeVar("T")
 
