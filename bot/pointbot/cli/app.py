@@ -35,7 +35,7 @@ from pointbot_estimators.errors import EstimatorError
 
 # What a shell reports for a process that SIGTERM ended.
 _TERMINATED = 143
-_OBJECTS_PER_COLLECTION = 50_000
+_OBJECTS_PER_COLLECTION = 20_000
 
 app = typer.Typer(
     cls=Group,
