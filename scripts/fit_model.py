@@ -29,7 +29,7 @@ from scripts import public_issues
 from scripts.public_issues import ORGANISATIONS, Project
 
 # Ridge penalties, by the correlation with the estimates of organisations that were left out.
-PENALTY_WITH_VECTORS, PENALTY_WITHOUT = 30, 10
+PENALTY_WITH_VECTORS, PENALTY_WITHOUT = 20, 6
 # Windows of history: their length, and the most that are taken from one project.
 WINDOWS = {50: 6, 150: 4, 400: 3}
 LONGEST_WINDOW = 1500
@@ -61,10 +61,10 @@ class PriorData:
         self.words, others = prior_inputs(Wording.of(stories), self.vectors)
         self.others = others.astype(np.float32)
 
-    def centred(self, values, counted=None):
-        counted = np.ones(len(values)) if counted is None else counted
-        totals, counts = (np.bincount(self.groups, v) for v in (values * counted, counted))
-        return (values - (totals / np.maximum(counts, 1))[self.groups]) * counted
+    def centred(self, values, weights):
+        """Each value less its project's weighted mean, times its weight."""
+        totals, counts = (np.bincount(self.groups, v) for v in (values * weights, weights))
+        return (values - (totals / np.maximum(counts, 1e-9))[self.groups]) * weights
 
     def fit(self, left_out=None):
         used = self.organisations != left_out
@@ -83,7 +83,7 @@ class PriorData:
             return words @ v[:WORD_BUCKETS] + others @ v[WORD_BUCKETS:].astype(np.float32)
 
         def gradient(values):
-            weighted = weights * self.centred(values)
+            weighted = self.centred(values, weights)
             return np.concatenate([weighted @ words, weighted.astype(np.float32) @ others])
 
         count = WORD_BUCKETS + others.shape[1]

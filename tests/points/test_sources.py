@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.linear_model import Ridge
 
 from pointbot_estimators.embeddings.base import unit_length
 from pointbot_estimators.embeddings.local import LocalEmbedder
@@ -14,6 +15,8 @@ from pointbot_estimators.points.default import DefaultEstimator
 from pointbot_estimators.points.protocols import holdout
 from pointbot_estimators.points.scores import score
 from pointbot_estimators.points.tuning import Tuning
+from pointbot_estimators.points.wording import Wording
+from scripts.fit_model import PENALTY_WITH_VECTORS, PriorData
 from scripts.public_issues import Project, without_test_rows
 from tests.points.backlog import CARDS, backlog, story
 
@@ -105,3 +108,14 @@ def test_no_test_row_or_twin_of_one_is_fitted_on():
     kept = without_test_rows([first, project(keys, texts)])
     assert [s.key for s in kept[0].stories] == [f"A-{n}" for n in range(12)]
     assert [s.key for s in kept[1].stories] == [f"B-{n}" for n in range(2, 12)]
+
+
+def test_the_prior_is_the_weighted_ridge_solution_where_only_some_issues_have_sizes():
+    stories, points = backlog(120)
+    sizes = {s.key: [card] * 3 for s, card in zip(stories, points, strict=True) if card < 3}
+    data = PriorData([Project(Path("APP.csv"), "Ours", stories, points, {})], sizes)
+    inputs = np.hstack([data.words[:, np.unique(data.words.indices)].toarray(), data.others])
+    ridge = Ridge(PENALTY_WITH_VECTORS).fit(inputs, data.targets, data.weights)
+    wanted = ridge.predict(inputs)
+    fitted = data.fit().sizes(Wording.of(stories), data.vectors)
+    assert fitted == pytest.approx(wanted - wanted.mean(), abs=0.01)
