@@ -84,11 +84,12 @@ def test_new_labels_count_in_the_next_suggestion():
 
 def test_a_poor_record_makes_it_lean_on_the_baseline():
     stories, points = backlog(400)
-    noise = np.random.default_rng(0).permutation(points)
-    usual = np.unique(noise, return_counts=True)[1] / len(noise)
+    noises = [np.random.default_rng(seed).permutation(points) for seed in range(4)]
+    usual, asked = np.unique(points, return_counts=True)[1] / len(points), backlog(50, 1)[0]
 
     def departure(tuning):
-        suggestions = DefaultEstimator(tuning).fit(stories, noise).suggest(backlog(50, 1)[0])
+        models = [DefaultEstimator(tuning).fit(stories, noise) for noise in noises]
+        suggestions = [suggestion for model in models for suggestion in model.suggest(asked)]
         return np.abs([list(s.probabilities.values()) - usual for s in suggestions]).mean()
 
     assert departure(Tuning()) < 0.5 * departure(Tuning(neighbours_penalty=1e9, prior_penalty=1e9))

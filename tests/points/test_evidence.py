@@ -71,7 +71,7 @@ def test_without_its_neighbours_the_estimate_moves_back(model, topic, side):
     (suggestion,) = model.suggest([about(topic)])
     assert side * shift(suggestion, "neighbours") > 0
     # The same estimates in the same order, but on stories that are nothing like it.
-    unlike = [replace(about(2), key=s.key) if about(topic).title in s.title else s for s in STORIES]
+    unlike = [replace(STRANGER, key=s.key) if about(topic).title in s.title else s for s in STORIES]
     (without,) = DefaultEstimator().fit(unlike, POINTS).suggest([about(topic)])
     assert abs(without.points - suggestion.usual) < abs(suggestion.points - suggestion.usual)
 
@@ -89,7 +89,7 @@ def test_without_the_wording_the_estimate_moves_back(asked, side):
 
 @pytest.mark.parametrize("reading", [1, 21])
 def test_without_the_reading_the_estimate_moves_back(reading):
-    history = [replace(STRANGER, key=f"A-{n}") for n in range(30)], [1, 2, 3, 5, 8] * 6
+    history = [replace(STRANGER, key=f"A-{n}") for n in range(35)], [4, 1, 7, 2, 6, 3, 5] * 5
     model = DefaultEstimator().fit(*history)
     suggestion, without = model.suggest([replace(STRANGER, reading=reading), STRANGER])
     assert without.points == suggestion.usual != suggestion.points

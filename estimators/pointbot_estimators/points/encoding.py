@@ -129,11 +129,12 @@ class Encoder:
         reads = prior.reads(stories[0].embedder, centre)
         holders = np.minimum(np.bincount(wording.buckets, minlength=BUCKETS), len(stories))
         rarities = np.sqrt(1 + np.log((1 + len(stories)) / (1 + holders)))
+        terms = tuning.title_terms, tuning.text_terms
         return cls(
             centre,
             wording.measures.mean(axis=0),
             np.round(rarities * _RARITY_STEPS).astype(np.uint8),
-            np.array([tuning.title_terms, tuning.text_terms, tuning.components, tuning.issue_type]),
+            np.array([*terms, tuning.components, tuning.issue_type, tuning.style]),
             reads,
             float(prior.sizes(wording, vectors if reads else None).mean()),
             np.zeros(len(centre)),

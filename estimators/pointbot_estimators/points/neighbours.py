@@ -82,7 +82,8 @@ def _covariance(
     new: Encoded, positions: Indices, history: Encoded, cosines: Vectors, tuning: Tuning
 ) -> Floats:
     match = tuning.meaning * np.exp(tuning.meaning_sharpness * (cosines - 1))
-    match += new.shared_terms(history)
+    terms = new.shared_terms(history)
+    match += terms * (1 + tuning.near_copy * terms)
     gaps = abs(positions[:, None].astype(np.float32) - np.arange(len(history), dtype=np.float32))
     match *= 1 + tuning.recency * np.exp(gaps / -tuning.recency_span)
     match += tuning.meaning_linear * cosines + tuning.measures * new.shared_measures(history)

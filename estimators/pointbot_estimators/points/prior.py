@@ -14,7 +14,9 @@ WORD_BUCKETS = 1 << 16
 # The default local model, a folder that may hold a copy of it, or an embedder with no name.
 _MAYBE_OURS = ("local:Xenova/all-MiniLM-L6-v2:", "local:folder-")
 _LEAST_COSINE = 0.2
-_MEASURE_SCALE = 0.3
+# A small input needs a large weight, so these scales set how far the ridge penalty trusts each.
+_MEASURE, _OPENING, _ASSUMED_TERMS = 0.3, 0.4, 10.0
+_USUAL_MEASURES = np.array([10, 5.5, 0.7, 0.9, 0.9])
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,15 @@ class Prior:
 
 
 def prior_inputs(wording: Wording, vectors: Vectors | None) -> tuple[sparse.csr_array, Floats]:
-    """The words that each story has; and a constant, its measures and its vector."""
-    chosen, count = wording.single_words, len(wording.measures)
-    rows = wording.rows[chosen]
-    group = rows * FIELDS + wording.fields[chosen]
-    values = (np.bincount(group)[group] + 3.0) ** -0.5
-    starts = np.searchsorted(rows, np.arange(count + 1))
-    columns = wording.buckets[chosen] % WORD_BUCKETS
-    words = sparse.csr_array((values, columns, starts), shape=(count, WORD_BUCKETS))
-    others = np.ones((count, 1 + MEASURES))
-    others[:, 1:] = _MEASURE_SCALE * wording.measures
+    """Each story's terms and opening word; and its measures, their products and its vector."""
+    count, text = len(wording.measures), wording.fields < 2
+    group = (wording.rows * FIELDS + wording.fields)[text]
+    values = np.append((np.bincount(group)[group] + _ASSUMED_TERMS) ** -0.5, [_OPENING] * count)
+    rows = np.append(wording.rows[text], np.arange(count))
+    columns = np.append(wording.buckets[text], wording.openings) % WORD_BUCKETS
+    words = sparse.csr_array((values, (rows, columns)), shape=(count, WORD_BUCKETS))
+    # Products with the leading 1 are the constant and the measures themselves.
+    measures = np.column_stack([np.ones(count), _MEASURE * (wording.measures - _USUAL_MEASURES)])
+    first, second = np.triu_indices(1 + MEASURES)
+    others = measures[:, first] * measures[:, second]
     return words, others if vectors is None else np.hstack([others, vectors])

@@ -9,15 +9,18 @@ from dataclasses import dataclass
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Tuning:
     # The covariance of two stories that match fully in each respect. An estimate's noise is 1.
-    meaning: float = 0.75
-    meaning_sharpness: float = 3.6
-    meaning_linear: float = 0.14
+    meaning: float = 1.5
+    meaning_sharpness: float = 3.3
+    meaning_linear: float = 0.1
     title_terms: float = 0.5
-    text_terms: float = 1.2
+    text_terms: float = 0.8
     components: float = 0.09
-    issue_type: float = 0.06
+    issue_type: float = 0.09
+    style: float = 0.17
+    #: The weight of the square of the five above, by which a near copy counts for more.
+    near_copy: float = 0.5
     same_day: float = 0.35
-    measures: float = 0.005
+    measures: float = 0.002
     #: A match with a recent story counts this much more.
     recency: float = 0.9
     recency_span: float = 170
@@ -25,7 +28,7 @@ class Tuning:
     #: The spans of the team's two histograms, and of the one that an estimate is ranked in.
     short_span: float = 33
     long_span: float = 500
-    rank_span: float = 67
+    rank_span: float = 130
     #: Older estimates start to be forgotten when the newest differ by this many standard errors.
     scale_change: float = 4.5
 

@@ -14,9 +14,10 @@ import numpy as np
 from pointbot_estimators.metrics import Floats
 from pointbot_estimators.points.cards import Indices
 from pointbot_estimators.points.story import Story
+from pointbot_estimators.points.style import style_terms
 
-#: The title, the whole text, the components and the type.
-FIELDS = 4
+#: The title, the whole text, the components, the type and the style.
+FIELDS = 5
 BUCKETS = 1 << 18
 MEASURES = 5
 
@@ -27,6 +28,8 @@ _WORD = re.compile(rf"{_LETTER}+|[{_IDEOGRAPHS}]")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # Cutting words short joins most of their forms, in any language with suffixes.
 _STEM = 6
+# Such as "[UI]" or "Billing:".
+_TAGS = re.compile(r"^(?:\s*\[[^\]]*\]|[^:\[]{1,20}:)+")
 _MAX_WORDS, _MAX_CHARACTERS = 200, 2000
 _LIST_ITEM = re.compile(r"\s(?:[*#-]{1,4}|\d{1,2}[.)])\s")
 _SYMBOL = re.compile(r"[\d_/\\:;=(){}\[\]<>$@|]")
@@ -43,6 +46,8 @@ class Wording:
     counts: Indices
     #: One row for each story.
     measures: Floats
+    #: For each story, the hash of its title's first word, which tends to name the kind of work.
+    openings: Indices
 
     @classmethod
     def of(cls, stories: Sequence[Story]) -> Self:
@@ -50,7 +55,7 @@ class Wording:
         for story in stories:
             title = _stems(story.title)
             text = title + _stems(story.description)
-            texts += [title, text, _names(story.components), _names([story.type])]
+            texts += [title, text, _names(story.components), _names([story.type]), []]
         words = list(chain.from_iterable(texts))
         hash_of = {word: text_hash(word) for word in set(words)}
         hashes = np.fromiter(map(hash_of.__getitem__, words), np.int64, len(words))
@@ -60,17 +65,14 @@ class Wording:
         pairs = (hashes[:-1] * 1_000_003 + hashes[1:])[paired] >> 4
         # Words take the lower half of the buckets, and pairs the upper.
         half = BUCKETS // 2
-        buckets = np.concatenate([hashes % half, half + pairs % half])
-        group = np.concatenate([group, group[1:][paired]])
+        rows, shapes = style_terms(stories)
+        buckets = np.concatenate([hashes % half, half + pairs % half, half + shapes % half])
+        group = np.concatenate([group, group[1:][paired], (rows + 1) * FIELDS - 1])
         cells, counts = np.unique(group * BUCKETS + buckets, return_counts=True)
         group, buckets = np.divmod(cells, BUCKETS)
         measures = np.array([_measures(story) for story in stories]).reshape(-1, MEASURES)
-        return cls(group // FIELDS, group % FIELDS, buckets, counts, measures)
-
-    @property
-    def single_words(self) -> Indices:
-        """The entries for the words of the title and the text."""
-        return np.flatnonzero((self.fields < 2) & (self.buckets < BUCKETS // 2))
+        openings = np.array([text_hash(_opening(story.title)) for story in stories], np.intp)
+        return cls(group // FIELDS, group % FIELDS, buckets, counts, measures, openings)
 
 
 def text_hash(text: str) -> int:
@@ -87,6 +89,10 @@ def _measures(story: Story) -> list[float]:
         25 * min(len(_SYMBOL.findall(description)) / (len(description) + 50), 0.3),
         2.5 * bool(_NAMED_THING.search(story.title[:255])),
     ]
+
+
+def _opening(title: str) -> str:
+    return "".join(_words(_TAGS.sub("", title[:255]))[:1])
 
 
 def _stems(text: str) -> list[str]:
