@@ -10,6 +10,7 @@ import pytest
 
 from pointbot.errors import Stopped
 from pointbot.scope import Scope
+from pointbot.services.backfill import run_backfill, waiting_issues
 from pointbot.store import schema
 from pointbot_estimators.points.peers import READ_HISTORY
 from tests.bot.rig import LARGE
@@ -178,3 +179,18 @@ def test_a_deleted_issue_leaves_no_vector_reading_or_state(reader, cloud):
     cloud.site.delete_issue(cloud.past[0].key)
     cloud.runtime.sync.refresh("APP")
     assert kept() == [35, 35, 0]
+
+
+@pytest.mark.parametrize("points", [None, 5])
+def test_a_backfill_does_not_send_what_was_restricted_after_it_was_listed(
+    reader, new_cloud, points
+):
+    secret = new_cloud.old_issue(title=SECRET, points=points)
+    other = new_cloud.old_issue(title=LARGE)
+    delivery = new_cloud.runtime.delivery()
+    issues, _ = waiting_issues(delivery, "APP")
+    new_cloud.site.edit_issue(secret.key, security="Staff")
+    assert not run_backfill(delivery, issues).errors
+    assert new_cloud.comments(other)
+    assert any(LARGE in text for text in reader.read)
+    assert not any(SECRET in text for text in reader.read)

@@ -13,7 +13,6 @@ from pointbot.delivery.summary import DeliverySummary
 from pointbot.errors import JiraError, PointbotError
 from pointbot.issue import Issue
 from pointbot.jira import jql
-from pointbot.learning.models import Models
 
 # Longer than a waiting worker's pause between tries for the lock.
 _TURN_FOR_THE_WORKER = 0.05
@@ -58,8 +57,11 @@ def run_backfill(delivery: Delivery, issues: Sequence[Issue]) -> DeliverySummary
     store, summary = delivery.store, DeliverySummary()
     with delivery.pacing.progress("Backfilling", len(issues)) as advance:
         for key in dict.fromkeys(issue.project for issue in issues):
-            members = [issue for issue in issues if issue.project == key]
-            for batch in _read_batches(delivery.models, members):
+            # The history may have changed during the prompt, or the projects before this one.
+            with store.hold_project(key, delivery.pacing.sleep):
+                delivery.sync.project(key)
+            ids = [issue.id for issue in issues if issue.project == key]
+            for batch in _read_batches(delivery, key, ids):
                 with store.hold_project(key):
                     decisions = delivery.deliver(key, batch, summary, Trigger.BACKFILL)
                 if summary.embedder_error:
@@ -75,14 +77,22 @@ def run_backfill(delivery: Delivery, issues: Sequence[Issue]) -> DeliverySummary
     return summary
 
 
-def _read_batches(models: Models, issues: Sequence[Issue]) -> Iterator[list[str]]:
-    """The ids of each batch, once the reader has read it. It reads the next one meanwhile."""
-    batches, pool = list(batched(issues, BATCH)), ThreadPoolExecutor(1)
+def _read_batches(delivery: Delivery, key: str, ids: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Each batch, once the reader has read it. It reads the next one meanwhile."""
+    fields = delivery.sync.fields(key)
+
+    def read(batch: Sequence[str]) -> None:
+        if delivery.embedding.reader:
+            # Asked afresh, since an issue may have been restricted or moved after it was listed.
+            issues = [found.issue for found in delivery.jira.fetch(batch, fields).found.values()]
+            delivery.models.read_ahead([issue for issue in issues if issue.project == key])
+
+    batches, pool = list(batched(ids, BATCH)), ThreadPoolExecutor(1)
     try:
-        reading = pool.submit(models.read_ahead, batches[0])
+        reading = pool.submit(read, batches[0])
         for batch, following in zip(batches, [*batches[1:], []], strict=True):
             reading.result()
-            reading = pool.submit(models.read_ahead, following)
-            yield [issue.id for issue in batch]
+            reading = pool.submit(read, following)
+            yield batch
     finally:
         pool.shutdown(wait=False)
