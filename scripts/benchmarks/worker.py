@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from pointbot.cli.app import tune_process
 from pointbot.logs import start_logging
 from pointbot.runtime import Runtime
 from pointbot.settings_file import load_settings
@@ -41,6 +42,7 @@ def idle(bench: Bench) -> None:
 
 
 def _runtime() -> Runtime:
+    tune_process()
     start_logging("text", [])
     return Runtime(load_settings(None))
 

@@ -1,11 +1,11 @@
 """The estimates that models learn from, listed without their text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from hashlib import blake2b
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Executable, bindparam, func, select
+from sqlalchemy import BigInteger, ColumnElement, Executable, bindparam, func, select, type_coerce
 
 from pointbot.scale import POINTS, Scale
 from pointbot.scope import Scope
@@ -16,7 +16,7 @@ _NEWEST_FIRST = (issues.c.created.desc().nulls_last(), issues.c.position.desc())
 _UNIT = func.coalesce(issues.c.scale["unit"].as_string(), POINTS.unit)
 # Whatever Jira changes moves `updated`. The rest can change without it.
 _SIGNS_OF_CHANGE = (
-    issues.c.updated,
+    type_coerce(issues.c.updated, BigInteger),
     issues.c.title,
     func.length(issues.c.description),
     issues.c.type,
@@ -24,8 +24,7 @@ _SIGNS_OF_CHANGE = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class EstimateRow:
+class EstimateRow(NamedTuple):
     id: str
     key: str
     points: float
@@ -50,8 +49,8 @@ class StoredHistory:
         query = query.where(_to_learn(scope, scale, with_restricted)).order_by(*_NEWEST_FIRST)
         rows = self._database.rows(query.limit(limit))
         return [
-            EstimateRow(row.id, row.key, row.points, _fingerprint([row.key, *row[3:]]))
-            for row in reversed(rows)
+            EstimateRow(issue_id, key, points, _fingerprint([key, *signs]))
+            for issue_id, key, points, *signs in reversed(rows)
         ]
 
     def count(self, scope: Scope, scale: Scale, *, with_restricted: bool) -> int:

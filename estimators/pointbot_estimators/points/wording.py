@@ -25,7 +25,7 @@ MEASURES = 5
 _IDEOGRAPHS = r"\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"[^\W_{_IDEOGRAPHS}]"
 _WORD = re.compile(rf"{_LETTER}+|[{_IDEOGRAPHS}]")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_HUMP = re.compile(r"[A-Z](?<=[a-z].)")
 # Cutting words short joins most of their forms, in any language with suffixes.
 _STEM = 6
 # Such as "[UI]" or "Billing:".
@@ -92,16 +92,21 @@ def _measures(story: Story) -> list[float]:
 
 
 def _opening(title: str) -> str:
-    return "".join(_words(_TAGS.sub("", title[:255]))[:1])
+    word = _WORD.search(_folded(_TAGS.sub("", title[:255])))
+    return word[0] if word else ""
 
 
 def _stems(text: str) -> list[str]:
     """Identifiers are split into their words."""
-    return [word[:_STEM] for word in _words(_HUMP.sub(" ", text[:_MAX_CHARACTERS]))]
+    return [word[:_STEM] for word in _words(_HUMP.sub(r" \g<0>", text[:_MAX_CHARACTERS]))]
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(normalize("NFKC", text[:_MAX_CHARACTERS]).lower())[:_MAX_WORDS]
+    return _WORD.findall(_folded(text))[:_MAX_WORDS]
+
+
+def _folded(text: str) -> str:
+    return normalize("NFKC", text[:_MAX_CHARACTERS]).lower()
 
 
 def _names(names: Sequence[str]) -> list[str]:
