@@ -386,7 +386,16 @@ def test_a_request_that_is_edited_while_it_waits_does_what_its_answer_says(cloud
     assert cloud.runtime.store.controls.of("APP").stopped == {issue.id}
 
 
-def test_on_a_persons_account_mentions_are_theirs_and_they_may_ask_too(bot):
+def test_an_issue_assigned_to_the_bot_by_mistake_does_not_deafen_it(bot):
+    bot.site.assign_issue(bot.past[1], bot.site.bot)
+    assert "Chance" in ask(bot, bot.past[0], f"{bot.site.mention()} why").body
+
+
+def test_on_a_persons_account_mentions_are_theirs_and_they_may_ask_too(new_bot):
+    bot = new_bot
+    bot.site.bot = "talbot"
+    bot.restart()
+    poll(bot)
     issue = bot.past[0]
     bot.site.assign_issue(bot.past[1], bot.site.bot)
     for words in ("why is the build red?", "status?", "FYI"):

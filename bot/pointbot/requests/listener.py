@@ -1,5 +1,6 @@
 """Give each request exactly one answer, through the same ledger as suggestions."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cache, partial
@@ -11,6 +12,7 @@ from pointbot.delivery.delivery import Delivery
 from pointbot.delivery.faults import attempt
 from pointbot.delivery.summary import DeliverySummary
 from pointbot.errors import JiraError, NoAnswer, RateLimited
+from pointbot.jira.client import Jira
 from pointbot.jira.fields import Fields
 from pointbot.logs import log
 from pointbot.requests.answers import Answers
@@ -18,6 +20,7 @@ from pointbot.requests.thread import Request, find_requests
 from pointbot.store.comments import LedgerEntry
 
 _ISSUES_PER_STEP = 400
+_BOT_NAME = re.compile(r"(?i)pointbot|\bbot\b")
 
 
 class Listener:
@@ -28,8 +31,7 @@ class Listener:
         self._jira, self._store = delivery.jira, delivery.store
         self._answers = answers
         self._on = bool(delivery.settings.hourly_request_cap)
-        # Nobody assigns issues to a bot, so an account that has some is also a person's.
-        self._is_shared = cache(lambda: self._jira.count("assignee = currentUser()") > 0)
+        self._is_shared = cache(partial(_is_shared, self._jira))
         self._open: dict[str, list[Request]] = {}
         #: When each issue that was read had last changed.
         self._versions: dict[str, datetime | None] = {}
@@ -149,6 +151,12 @@ class Listener:
         since = self._jira.now() - timedelta(hours=1)
         answered = self._store.controls.answered_since(key, since)
         return answered < self._delivery.settings.hourly_request_cap
+
+
+def _is_shared(jira: Jira) -> bool:
+    """Whether the account is also a person's: it has issues, and is not named as a bot."""
+    named_bot = _BOT_NAME.search(jira.user.display_name)
+    return not named_bot and jira.count("assignee = currentUser()") > 0
 
 
 def _is_answered(entry: LedgerEntry | None) -> bool:
