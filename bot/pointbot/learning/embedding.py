@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -73,6 +74,7 @@ class Embedding:
         # A local model is downloaded once, and uses every core by itself.
         self._turn = nullcontext() if embedder.remote else threading.Lock()
         self._failures: list[str] | None = None
+        self._loaded_here = False
 
     def allows(self, issue: Issue) -> bool:
         return self.embeds_restricted or not issue.restricted
@@ -170,7 +172,8 @@ class Embedding:
     ) -> None:
         batches = self.embedder.batches(list(missing))
         try:
-            while batch := self._next(batches):
+            while batch := self._next(batches, quick=self._loaded_here and len(missing) == 1):
+                self._loaded_here = not self.embedder.remote
                 entries = [
                     (digest(text), missing[text].project, row.astype(_FLOAT).tobytes())
                     for text, row in zip(*batch, strict=True)
@@ -186,13 +189,15 @@ class Embedding:
                     log.warning("The embedder refuses an issue's text", issue=issue.key)
                     self._refused.add(digest(text))
 
-    def _next(self, batches: Iterator[Batch]) -> Batch | None:
+    def _next(self, batches: Iterator[Batch], *, quick: bool) -> Batch | None:
+        """A `quick` call cannot hang, and a thread to watch it would add a sixth to its time."""
         with self._turn:
             self._pacing.sleep()
             if failures := self._failures:
                 raise EmbeddingError(failures[0])
             try:
-                return self._pacing.interruptible(lambda: next(batches, None), grace=1)
+                take = partial(next, batches, None)
+                return take() if quick else self._pacing.interruptible(take, grace=1)
             except EmbeddingError as error:
                 if failures is not None and not isinstance(error, TextRefused):
                     failures.append(str(error))
