@@ -58,8 +58,8 @@ class PriorData:
         # A long project counts for less than its length, and a noisier target for half.
         self.weights = np.sqrt(1000 / np.maximum(counts, 500))[self.groups] * np.where(read, 1, 0.5)
         self.vectors = vectors_of(stories)
-        self.words, others = prior_inputs(Wording.of(stories), self.vectors)
-        self.others = others.astype(np.float32)
+        words, others = prior_inputs(Wording.of(stories), self.vectors)
+        self.words, self.others = words.tocsr(), others.astype(np.float32)
 
     def centred(self, values, weights):
         """Each value less its project's weighted mean, times its weight."""

@@ -12,6 +12,7 @@ from pointbot.scope import Scope
 from pointbot.store.database import Database
 from pointbot.store.schema import issues
 
+_IN_SCOPE = (issues.c.project == bindparam("project")) & (issues.c.team == bindparam("team"))
 _NEWEST_FIRST = (issues.c.created.desc().nulls_last(), issues.c.position.desc())
 _UNIT = func.coalesce(issues.c.scale["unit"].as_string(), POINTS.unit)
 # Whatever Jira changes moves `updated`. The rest can change without it.
@@ -45,17 +46,17 @@ class StoredHistory:
         self, scope: Scope, scale: Scale, limit: int, *, with_restricted: bool
     ) -> list[EstimateRow]:
         """Oldest first."""
-        query = select(issues.c.id, issues.c.key, issues.c.points, *_SIGNS_OF_CHANGE)
-        query = query.where(_to_learn(scope, scale, with_restricted)).order_by(*_NEWEST_FIRST)
-        rows = self._database.rows(query.limit(limit))
+        query = _newest(with_restricted, limit)
+        rows = self._database.rows(query, project=scope.project, team=scope.team, unit=scale.unit)
         return [
             EstimateRow(issue_id, key, points, _fingerprint([key, *signs]))
             for issue_id, key, points, *signs in reversed(rows)
         ]
 
     def count(self, scope: Scope, scale: Scale, *, with_restricted: bool) -> int:
-        query = select(func.count()).where(_to_learn(scope, scale, with_restricted))
-        return int(self._database.rows(query)[0][0])
+        query = select(func.count()).where(_to_learn(with_restricted))
+        rows = self._database.rows(query, project=scope.project, team=scope.team, unit=scale.unit)
+        return int(rows[0][0])
 
     def counts(self) -> dict[Scope, int]:
         """Of every scope, in any unit."""
@@ -72,8 +73,7 @@ class StoredHistory:
 # Asked for every suggestion, and building it takes ten times as long as running it.
 @cache
 def _newest_scale() -> Executable:
-    in_scope = (issues.c.project == bindparam("project")) & (issues.c.team == bindparam("team"))
-    ids = select(issues.c.id).where(in_scope).order_by(*_NEWEST_FIRST).limit(1)
+    ids = select(issues.c.id).where(_IN_SCOPE).order_by(*_NEWEST_FIRST).limit(1)
     # Asked apart, since the index is in order only within each.
     newest = [
         ids.where(issues.c.learnable == learnable).correlate(None).scalar_subquery()
@@ -82,12 +82,14 @@ def _newest_scale() -> Executable:
     return select(issues.c.scale).where(issues.c.id.in_(newest)).order_by(*_NEWEST_FIRST)
 
 
-def _in_scope(scope: Scope) -> ColumnElement[bool]:
-    return (issues.c.project == scope.project) & (issues.c.team == scope.team)
+@cache
+def _newest(with_restricted: bool, limit: int) -> Executable:
+    query = select(issues.c.id, issues.c.key, issues.c.points, *_SIGNS_OF_CHANGE)
+    return query.where(_to_learn(with_restricted)).order_by(*_NEWEST_FIRST).limit(limit)
 
 
-def _to_learn(scope: Scope, scale: Scale, with_restricted: bool) -> ColumnElement[bool]:
-    learnable = _in_scope(scope) & issues.c.learnable.is_(True) & (scale.unit == _UNIT)
+def _to_learn(with_restricted: bool) -> ColumnElement[bool]:
+    learnable = _IN_SCOPE & issues.c.learnable.is_(True) & (bindparam("unit") == _UNIT)
     return learnable if with_restricted else learnable & ~issues.c.restricted
 
 

@@ -20,7 +20,7 @@ from pointbot_estimators.points.encoding import Encoded, Encoder, fingerprint
 from pointbot_estimators.points.experience import Cuts, Experience
 from pointbot_estimators.points.first_format import read_first_format
 from pointbot_estimators.points.fitted import Estimated, Fitted
-from pointbot_estimators.points.neighbours import ESTIMATE_DELAY, Neighbours
+from pointbot_estimators.points.neighbours import ESTIMATE_DELAY, Neighbours, known_on_arrival
 from pointbot_estimators.points.peers import (
     BORROW_BELOW,
     ESTIMATES_PER_PEER,
@@ -187,17 +187,14 @@ class DefaultEstimator:
     def backtest(self) -> Outcome:
         """The newest stories, each as it looked on arrival."""
         history = self.experience
-        points, start, stop = (
-            history.points,
-            max(MIN_ESTIMATES, len(history) - RECORD_LENGTH),
-            len(history),
-        )
+        points, cards, stop = history.points, history.cards, len(history)
+        start = max(MIN_ESTIMATES, stop - RECORD_LENGTH)
         if start >= stop:
             return Outcome.of([], [], [], [])
-        evidence = history.evidence_on_arrival(start, stop, history.cards)
-        suggested = history.cards[median_cards(self._fitted().chances(evidence, history.cards))]
-        median, recent = np.array([medians(points[:count]) for count in evidence.known]).T
         rows = np.arange(start, stop)
+        chances = self._fitted().chances_on_arrival(history, start, stop, cards)
+        suggested = cards[median_cards(chances)]
+        median, recent = np.array([medians(points[:count]) for count in known_on_arrival(rows)]).T
         return Outcome(rows, points[start:], suggested, [], median, recent, points[:start])
 
     def track_record(self) -> TrackRecord | None:

@@ -22,7 +22,7 @@ from pointbot_estimators.points.wording import BUCKETS, FIELDS, Wording, text_ha
 # float32, so no answer depends on its batch. These are the steps to one unit.
 _TERM_STEPS, _MEASURE_STEPS, _RARITY_STEPS = 200, 8, 64
 _TERM_COLUMNS = 1 << 16
-_COMMON_SHARE, _COMMON_AMONG = 0.05, 32
+_COMMON_SHARE, _FEW_STORIES = 0.05, 8
 _RAGGED = ("term_columns", "term_weights")
 _SMALLEST_READING, _LARGEST_READING = 1, 21
 
@@ -96,15 +96,16 @@ class Encoded:
 
     def shared_terms(self, other: "Encoded") -> Vectors:
         """Quickest when `other` is the longer."""
-        ours, theirs, dense = self._terms(), other._terms(), np.float32(0)
-        if len(self) >= _COMMON_AMONG:
-            # A few common terms make most of the matches, and those are quicker as full columns.
-            common = np.bincount(ours.indices) > _COMMON_SHARE * len(self)
-            columns = np.flatnonzero(common)
-            dense = ours[:, columns].toarray() @ theirs[:, columns].toarray().T
-            ours.data[common[ours.indices]] = 0
-            ours.eliminate_zeros()
-        return ((theirs @ ours.T).toarray().T + dense) * np.float32(_TERM_STEPS**-2)
+        ours, theirs = self._terms(), other._terms()
+        if len(self) < _FEW_STORIES:
+            return (theirs @ ours.toarray().T).T * np.float32(_TERM_STEPS**-2)
+        # A few common terms make most of the matches, and those are quicker as full columns.
+        common = np.bincount(ours.indices) > 1 + _COMMON_SHARE * len(self)
+        columns = np.flatnonzero(common)
+        products = ours[:, columns].toarray() @ theirs[:, columns].toarray().T
+        ours.data[common[ours.indices]] = 0
+        ours.eliminate_zeros()
+        return (products + (theirs @ ours.T).toarray().T) * np.float32(_TERM_STEPS**-2)
 
     def shared_measures(self, other: "Encoded") -> Vectors:
         products = self.measures.astype(np.float32) @ other.measures.astype(np.float32).T

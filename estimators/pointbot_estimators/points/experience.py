@@ -72,8 +72,8 @@ class Experience:
             self.neighbours = Neighbours.fit(stories, targets, tuning, kept, same)
         self._weights, self._skill = self._record(targets)
         self.cards = self.cards_at(len(points))
-        #: A cache of `excess_misses`, by the start and stop of the stories.
-        self.misses: dict[tuple[int, int], Floats] = {}
+        #: A cache of `excess_misses`, by the row before which its stories stop.
+        self.misses: dict[int, Floats] = {}
 
     def __len__(self) -> int:
         return len(self.points)

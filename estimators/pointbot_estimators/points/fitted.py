@@ -135,11 +135,18 @@ class Fitted:
             for row, suggestion in enumerate(plain)
         ]
 
+    def chances_on_arrival(
+        self, history: Experience, start: int, stop: int, cards: Floats
+    ) -> Floats:
+        """For these stories of the history. It keeps their misses, which later ranges need."""
+        chances = self.chances(history.evidence_on_arrival(start, stop, cards), cards)
+        history.misses[stop] = excess_misses(cards, chances, history.points[start:stop])
+        return chances
+
     def _shortfalls(self, history: Experience, known: Indices, cards: Floats) -> Floats:
         """By the ranges that the newest of the `known` stories would have had on arrival."""
         start, stop = max(int(known.min()) - CHECKED_RANGES, MIN_ESTIMATES), int(known.max())
-        if start < stop and (start, stop) not in history.misses:
-            chances = self.chances(history.evidence_on_arrival(start, stop, cards), cards)
-            history.misses[start, stop] = excess_misses(cards, chances, history.points[start:stop])
-        misses = history.misses.get((start, stop), np.zeros(0))
+        if len(history.misses.get(stop, ())) < stop - start:
+            self.chances_on_arrival(history, start, stop, cards)
+        misses = history.misses[stop][start - stop :] if start < stop else np.zeros(0)
         return shortfalls(misses, np.maximum(known - start, 0))

@@ -39,20 +39,21 @@ class Prior:
         return bool(centre @ self.centre > _LEAST_COSINE * lengths)
 
     def sizes(self, wording: Wording, vectors: Vectors | None) -> Floats:
-        weights = (self.without_vectors if vectors is None else self.with_vectors).astype(float)
+        weights = self.without_vectors if vectors is None else self.with_vectors
         words, others = prior_inputs(wording, vectors)
         # A plain sum, unlike a matrix product, is the same in a batch of any size.
-        return words @ weights[:WORD_BUCKETS] + (others * weights[WORD_BUCKETS:]).sum(axis=1)
+        by_words = np.bincount(words.row, words.data * weights[words.col], len(others))
+        return by_words + (others * weights[WORD_BUCKETS:]).sum(axis=1)
 
 
-def prior_inputs(wording: Wording, vectors: Vectors | None) -> tuple[sparse.csr_array, Floats]:
+def prior_inputs(wording: Wording, vectors: Vectors | None) -> tuple[sparse.coo_array, Floats]:
     """Each story's terms and opening word; and its measures, their products and its vector."""
     count, text = len(wording.measures), wording.fields < 2
     group = (wording.rows * FIELDS + wording.fields)[text]
     values = np.append((np.bincount(group)[group] + _ASSUMED_TERMS) ** -0.5, [_OPENING] * count)
     rows = np.append(wording.rows[text], np.arange(count))
     columns = np.append(wording.buckets[text], wording.openings) % WORD_BUCKETS
-    words = sparse.csr_array((values, (rows, columns)), shape=(count, WORD_BUCKETS))
+    words = sparse.coo_array((values, (rows, columns)), shape=(count, WORD_BUCKETS))
     # Products with the leading 1 are the constant and the measures themselves.
     measures = np.column_stack([np.ones(count), _MEASURE * (wording.measures - _USUAL_MEASURES)])
     first, second = np.triu_indices(1 + MEASURES)
