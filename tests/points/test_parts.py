@@ -96,3 +96,11 @@ def test_the_blocks_are_gaussian_processes_on_what_earlier_ones_leave(count):
     expected = [textbook(*pair) for pair in enumerate(known_on_arrival(np.arange(count)))]
     found = Neighbours.fit(stories, targets, tuning, None, 0).on_arrival
     assert found == pytest.approx(np.array(expected), abs=1e-4)
+
+
+@pytest.mark.parametrize("count", [1, 7, 8, 60])
+def test_shared_terms_are_the_plain_product_in_a_batch_of_any_size(count):
+    stories = DefaultEstimator().fit(*backlog(60)).experience.stories
+    terms = stories._terms().toarray()
+    wanted = terms[:count] @ terms.T * np.float32(200**-2)
+    assert np.array_equal(stories[:count].shared_terms(stories), wanted)
