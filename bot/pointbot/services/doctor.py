@@ -1,7 +1,6 @@
 """Check each thing that the worker depends on. Nothing is written to Jira."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -45,18 +44,26 @@ def examine_site(
         return
     flavour = "Cloud" if jira.cloud else "Data Center"
     yield Finding("Login", "ok", f"Jira {flavour} at {settings.jira.url}, as {jira.account_name}.")
-    with ThreadPoolExecutor(1) as meanwhile:
-        scopes = meanwhile.submit(check, "Scopes", partial(_scopes, jira))
-        try:
-            keys = list_projects()
-            # One listing spares a request for each project.
-            jira.visible_projects(keys)
-        except PointbotError as error:
-            yield from (scopes.result(), Finding("Projects", "failed", str(error)))
-            return
-    yield scopes.result()
+    scopes, keys = jira.both(
+        partial(check, "Scopes", partial(_scopes, jira)), partial(_listed, jira, list_projects)
+    )
+    yield scopes
+    if isinstance(keys, Finding):
+        yield keys
+        return
     for findings in jira.in_parallel(partial(examine_project, jira, store, settings), keys):
         yield from findings
+
+
+def _listed(jira: "Jira", list_projects: Callable[[], Sequence[str]]) -> Sequence[str] | Finding:
+    """The projects' keys, or why they cannot be listed."""
+    try:
+        keys = list_projects()
+        # One listing spares a request for each project.
+        jira.visible_projects(keys)
+    except PointbotError as error:
+        return Finding("Projects", "failed", str(error))
+    return keys
 
 
 def _settings(settings: Settings, check_templates: Callable[[], None]) -> str:
