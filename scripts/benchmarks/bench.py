@@ -16,6 +16,8 @@ from pointbot.sandbox import Sandbox
 from tests.embeddings.gemini_server import GeminiServer
 
 LATENCY = 0.1
+#: The command sets this itself. A process that imports this module has loaded NumPy too soon to.
+ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 HEADER = (
     "| What | Time | Peak memory | Jira requests | Gemini requests | Note |\n" + "|---" * 6 + "|"
 )
@@ -104,13 +106,17 @@ class Bench:
             own | {"POINTBOT_HOME": str(self.folder / "state"), "PYTHONPATH": path} | self.settings
         )
 
-    def python(self, *arguments: object) -> Run:
+    def python(self, *arguments: object, **variables: str) -> Run:
         servers = (self.jira, self.gemini)
         for server in filter(None, servers):
             server.requests.clear()
         command = [sys.executable, "-c", _GO_BETWEEN, sys.executable, *map(str, arguments)]
         done = subprocess.run(
-            command, env=self.environment(), cwd=self.folder, capture_output=True, text=True
+            command,
+            env=self.environment() | variables,
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
         )
         if done.returncode:
             raise SystemExit(f"{arguments} failed:\n{done.stdout}{done.stderr}")

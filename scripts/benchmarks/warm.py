@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from scripts.benchmarks.bench import Bench, Run, megabytes
+from scripts.benchmarks.bench import ONE_BLAS_THREAD, Bench, Run, megabytes
 
 
 @dataclass
@@ -40,7 +40,7 @@ def warm_worker(bench: Bench) -> Iterator[WarmWorker]:
     go_between = "import subprocess, sys; subprocess.run([sys.executable, '-m', sys.argv[1]])"
     with subprocess.Popen(
         [sys.executable, "-c", go_between, __name__],
-        env={"OPENBLAS_NUM_THREADS": "1"} | bench.environment(),
+        env=bench.environment() | ONE_BLAS_THREAD,
         cwd=bench.folder,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

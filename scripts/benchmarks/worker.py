@@ -12,7 +12,7 @@ from pointbot.cli.app import tune_process
 from pointbot.logs import start_logging
 from pointbot.runtime import Runtime
 from pointbot.settings_file import load_settings
-from scripts.benchmarks.bench import Bench, Run
+from scripts.benchmarks.bench import ONE_BLAS_THREAD, Bench, Run
 
 MODULE = ("-m", "scripts.benchmarks.worker")
 
@@ -22,7 +22,8 @@ def scoring(bench: Bench) -> None:
     for size in (300, 4000):
         bench.fresh_state()
         bench.pointbot("train", "--from", bench.export(issues[:size]))
-        run = bench.python(*MODULE, "score", bench.export(issues[size : size + 60]))
+        new = bench.export(issues[size : size + 60])
+        run = bench.python(*MODULE, "score", new, **ONE_BLAS_THREAD)
         for what, seconds in json.loads(run.output).items():
             Run(seconds, run.megabytes).report(f"{what}, history of {size:,}", "median")
 
@@ -37,7 +38,7 @@ def idle(bench: Bench) -> None:
                 jira.site.load(invented_backlog(40, key, number))
             bench.settings["POINTBOT_PROJECTS"] = ",".join(keys)
             bench.pointbot("run", "--once")
-            run = bench.python(*MODULE, "idle")
+            run = bench.python(*MODULE, "idle", **ONE_BLAS_THREAD)
             run.report(f"`run --once`, nothing new, 50 projects, {flavor}", run.output.strip())
 
 
