@@ -12,97 +12,29 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg
 
+from pointbot_estimators.embeddings.local import LocalEmbedder
 from pointbot_estimators.points import pretrained
 from pointbot_estimators.points.borrowing import BorrowedScale
-from pointbot_estimators.points.cards import RANK_SCALE, nearest_card
-from pointbot_estimators.points.encoding import Encoder, vectors_of
+from pointbot_estimators.points.cards import nearest_card
+from pointbot_estimators.points.encoding import Encoder
 from pointbot_estimators.points.experience import Cuts, Experience
 from pointbot_estimators.points.peers import MIN_ESTIMATES
 from pointbot_estimators.points.pretrained import Pretrained
-from pointbot_estimators.points.prior import WORD_BUCKETS, Prior, prior_inputs
+from pointbot_estimators.points.prior import Prior
 from pointbot_estimators.points.tuning import Tuning
 from pointbot_estimators.points.vote import LINEAR_FEATURES, Vote, fit_regression
 from pointbot_estimators.points.wording import Wording
 from scripts import public_issues
+from scripts.fit_prior import PriorData
 from scripts.public_issues import ORGANISATIONS, Project
 
-# Ridge penalties, by the correlation with the estimates of organisations that were left out.
-PENALTY_WITH_VECTORS, PENALTY_WITHOUT = 20, 6
 # Windows of history: their length, and the most that are taken from one project.
 WINDOWS = {50: 6, 150: 4, 400: 3}
 LONGEST_WINDOW = 1500
 # One window in this many has its estimates shuffled, to stand for a team whose text says nothing.
 SHUFFLED_EVERY = 9
 VOTE_ROWS = 200_000
-
-
-class PriorData:
-    """Each issue once, with a target that is half its team's z-score and half the models'."""
-
-    def __init__(self, projects, sizes):
-        found = {}
-        for project in reversed(projects):
-            for story, z in zip(project.stories, local_z_scores(project.points), strict=True):
-                found.setdefault(story.key, (story, z, project.organisation, project.path.stem))
-        stories, z, organisations, names = zip(*found.values(), strict=True)
-        self.organisations = np.array(organisations)
-        _, self.groups, counts = np.unique(names, return_inverse=True, return_counts=True)
-        logs = np.log([sizes.get(story.key, [np.nan] * 3) for story in stories])
-        known = ~np.isnan(logs)
-        scores = np.column_stack([self.centred(np.nan_to_num(c), ~np.isnan(c)) for c in logs.T])
-        read = known.any(axis=1)
-        models = (scores / np.nanstd(logs, axis=0)).sum(axis=1) / np.maximum(known.sum(axis=1), 1)
-        self.targets = np.where(read, (z + models) / 2, z)
-        # A long project counts for less than its length, and a noisier target for half.
-        self.weights = np.sqrt(1000 / np.maximum(counts, 500))[self.groups] * np.where(read, 1, 0.5)
-        self.vectors = vectors_of(stories)
-        words, others = prior_inputs(Wording.of(stories), self.vectors)
-        self.words, self.others = words.tocsr(), others.astype(np.float32)
-
-    def centred(self, values, weights):
-        """Each value less its project's weighted mean, times its weight."""
-        totals, counts = (np.bincount(self.groups, v) for v in (values * weights, weights))
-        return (values - (totals / np.maximum(counts, 1e-9))[self.groups]) * weights
-
-    def fit(self, left_out=None):
-        used = self.organisations != left_out
-        plain = self.others[:, : -self.vectors.shape[1]].copy()
-        return Prior(
-            self._ridge(self.others, used, PENALTY_WITH_VECTORS),
-            self._ridge(plain, used, PENALTY_WITHOUT),
-            self.vectors[used].mean(axis=0),
-        )
-
-    def _ridge(self, others, used, penalty):
-        """Only differences within a project are fitted. The constant makes the mean size 0."""
-        words, weights = self.words, self.weights * used
-
-        def sizes(v):
-            return words @ v[:WORD_BUCKETS] + others @ v[WORD_BUCKETS:].astype(np.float32)
-
-        def gradient(values):
-            weighted = self.centred(values, weights)
-            return np.concatenate([weighted @ words, weighted.astype(np.float32) @ others])
-
-        count = WORD_BUCKETS + others.shape[1]
-        normal = LinearOperator(
-            (count, count), lambda v: gradient(sizes(v)) + penalty * v, dtype=float
-        )
-        solution, _ = cg(normal, gradient(self.targets), rtol=1e-3)
-        solution[WORD_BUCKETS] -= sizes(solution)[used].mean()
-        return solution.astype(np.float16)
-
-
-def local_z_scores(points):
-    """Each estimate's rank among those near it in time."""
-    rows = np.arange(len(points))
-    ranks = [
-        np.average(np.sign(value - points), weights=np.exp(-abs(rows - row) / 150))
-        for row, value in enumerate(points)
-    ]
-    return RANK_SCALE / 2 * np.array(ranks)
 
 
 @dataclass(frozen=True)
@@ -215,7 +147,7 @@ def main():
     arguments = parser.parse_args()
     projects = public_issues.without_test_rows(public_issues.load(arguments.data))
     sizes = public_issues.model_sizes(arguments.data)
-    data = PriorData(projects, sizes)
+    data = PriorData(projects, sizes, LocalEmbedder())
     priors = {organisation: data.fit(organisation) for organisation in ORGANISATIONS}
     if arguments.job == "constants":
         print(search_constants(windows(projects, priors, sizes, longest=1000)))

@@ -16,9 +16,10 @@ from pointbot_estimators.points.protocols import holdout
 from pointbot_estimators.points.scores import score
 from pointbot_estimators.points.tuning import Tuning
 from pointbot_estimators.points.wording import Wording
-from scripts.fit_model import PENALTY_WITH_VECTORS, PriorData
+from scripts.fit_prior import PENALTY, VECTOR_SCALE, PriorData
 from scripts.public_issues import Project, without_test_rows
 from tests.points.backlog import CARDS, backlog, story
+from tests.toy_embedder import ToyEmbedder
 
 PRIOR = pretrained.shipped().prior
 
@@ -113,9 +114,40 @@ def test_no_test_row_or_twin_of_one_is_fitted_on():
 def test_the_prior_is_the_weighted_ridge_solution_where_only_some_issues_have_sizes():
     stories, points = backlog(120)
     sizes = {s.key: [card] * 3 for s, card in zip(stories, points, strict=True) if card < 3}
-    data = PriorData([Project(Path("APP.csv"), "Ours", stories, points, {})], sizes)
-    inputs = np.hstack([data.words[:, np.unique(data.words.indices)].toarray(), data.others])
-    ridge = Ridge(PENALTY_WITH_VECTORS).fit(inputs, data.targets, data.weights)
+    data = PriorData([Project(Path("APP.csv"), "Ours", stories, points, {})], sizes, ToyEmbedder())
+    meanings = data.vocabulary.meanings(np.ones(120, bool), data.words.count_nonzero(axis=0))
+    by_meaning = np.column_stack([data.words @ (meanings @ v) for v in np.eye(meanings.shape[1])])
+    by_word = data.words[:, np.unique(data.words.indices)].toarray()
+    inputs = np.hstack([by_word, by_meaning, data.measures, VECTOR_SCALE * data.vectors])
+    ridge = Ridge(PENALTY).fit(inputs, data.targets, data.weights)
     wanted = ridge.predict(inputs)
     fitted = data.fit().sizes(Wording.of(stories), data.vectors)
     assert fitted == pytest.approx(wanted - wanted.mean(), abs=0.01)
+
+
+def titled(organisation, cards):
+    """A project with an issue for each title."""
+    stories = [story(title, key=f"{organisation}-{n}") for n, (title, _) in enumerate(cards)]
+    return Project(Path(organisation), organisation, stories, np.array([c for _, c in cards]), {})
+
+
+def words_only(prior, *titles):
+    return prior.sizes(Wording.of([story(title) for title in titles]), None)
+
+
+def test_a_rare_word_learns_from_common_words_of_like_meaning():
+    common = [("redesign", 8), ("typo", 1), ("rebuild", 8), ("spelling", 1), ("invoices", 3)] * 30
+    project = titled("Ours", [*common, ("overhaul", 3), ("misprint", 3), *common])
+    sizes = {s.key: [card] * 3 for s, card in zip(project.stories, project.points, strict=True)}
+    prior = PriorData([project], sizes, LocalEmbedder()).fit()
+    overhaul, misprint = words_only(prior, "overhaul", "misprint")
+    assert overhaul > misprint + 0.05
+
+
+def test_a_left_out_organisation_lends_the_prior_not_even_its_words():
+    ours = titled("Ours", [("redesign", 8), ("typo", 1)] * 30)
+    theirs = titled("Theirs", [("overhaul", 8), ("misprint", 1)] * 30)
+    sizes = {s.key: [card] * 3 for s, card in zip(ours.stories, ours.points, strict=True)}
+    prior = PriorData([ours, theirs], sizes, LocalEmbedder()).fit("Theirs")
+    overhaul, misprint = words_only(prior, "overhaul", "misprint")
+    assert overhaul == misprint

@@ -39,7 +39,7 @@ HISTORY_LIMIT = 3000
 #: The track record covers at most this many of the newest stories.
 RECORD_LENGTH = 200
 #: Raise this whenever the saved arrays change their meaning.
-FORMAT = 3
+FORMAT = 4
 
 _WINDOW_SLACK = 256
 _MOST_HIDDEN_SHARE = 0.2

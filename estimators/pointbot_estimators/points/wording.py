@@ -63,10 +63,8 @@ class Wording:
         hashes += group % FIELDS * 40_503
         paired = (group[1:] == group[:-1]) & (group[1:] % FIELDS < 2)
         pairs = (hashes[:-1] * 1_000_003 + hashes[1:])[paired] >> 4
-        # Words take the lower half of the buckets, and pairs the upper.
-        half = BUCKETS // 2
         rows, shapes = style_terms(stories)
-        buckets = np.concatenate([hashes % half, half + pairs % half, half + shapes % half])
+        buckets = np.concatenate([hashes, pairs, shapes]) % BUCKETS
         group = np.concatenate([group, group[1:][paired], (rows + 1) * FIELDS - 1])
         cells, counts = np.unique(group * BUCKETS + buckets, return_counts=True)
         group, buckets = np.divmod(cells, BUCKETS)
