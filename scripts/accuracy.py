@@ -11,6 +11,7 @@ import argparse
 import time
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
@@ -203,13 +204,14 @@ class Studies:
                 yield [name, prior, *summary(self._scores(projects, replay, **changes))]
 
     def change(self):
-        """Replay after every card is moved up or down at once: MAE over the recent median's."""
-        yield ["Cards moved", *(f"{first} to {first + 30} known" for first in range(0, 120, 30))]
+        """Replay after cards move, at once or ever more of them: MAE over the recent median's."""
+        yield ["Steps", "Over", *(f"{first} to {first + 30} known" for first in range(0, 120, 30))]
         deck = np.array([0.25, 0.5, 1, 2, 3, 5, 8, 13, 21, 34, 55, 89, 144])
-        for steps in (-2, -1, 1, 2, 3):
-            ratios = []
+        delays = np.random.default_rng(0).random(700)
+        for over, steps in product((1, 100), (-2, -1, 1, 2, 3)):
+            ratios, shifts = [], steps * (np.arange(700) >= 560 + np.floor(over * delays))
             for project in (p.cut(slice(-700, None)) for p in self._projects if len(p) >= 700):
-                moved = nearest_card(deck, project.points) + steps * (np.arange(700) >= 560)
+                moved = nearest_card(deck, project.points) + shifts
                 points = deck[moved.clip(0, len(deck) - 1)]
                 outcome = self._outcome(replace(project, points=points), replay)
                 theirs = abs(outcome.truth - outcome.recent_median)
@@ -217,7 +219,7 @@ class Studies:
                     e[20:].reshape(4, 30).mean(axis=1) for e in (outcome.errors, theirs)
                 )
                 ratios.append((ours + 0.01) / (theirs + 0.01))
-            yield [steps, *(f"{ratio:.2f}" for ratio in np.exp(np.log(ratios).mean(axis=0)))]
+            yield [steps, over, *(f"{ratio:.2f}" for ratio in np.exp(np.log(ratios).mean(axis=0)))]
 
     def hours(self):
         """A company's estimates in hours. No weights were fitted to them."""

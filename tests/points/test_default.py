@@ -13,6 +13,7 @@ from pointbot_estimators.points.default import (
     clearly_worse,
     refit_due,
 )
+from pointbot_estimators.points.habits import Habits
 from pointbot_estimators.points.peers import BORROW_BELOW
 from pointbot_estimators.points.protocols import replay
 from pointbot_estimators.points.scores import score
@@ -62,8 +63,9 @@ def test_it_follows_a_scale_that_drifts():
     assert model.predict([about(2)]) == 13
 
 
-def test_it_forgets_the_old_scale_after_a_sudden_change():
-    stories, points = backlog(330)
+@pytest.mark.parametrize("after", [30, 15])
+def test_it_forgets_the_old_scale_after_a_sudden_change(after):
+    stories, points = backlog(300 + after)
     points[300:] = 13
 
     def chance(tuning):
@@ -71,6 +73,16 @@ def test_it_forgets_the_old_scale_after_a_sudden_change():
         return model.suggest([about(2)])[0].probabilities[13]
 
     assert chance(Tuning()) > chance(Tuning(scale_change=1e9)) + 0.05
+
+
+@pytest.mark.parametrize(("factor", "remembered"), [(4, 0), (1, 300)])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_old_scale_is_forgotten_when_a_team_moves_over_gradually(seed, factor, remembered):
+    points, rows = backlog(460, seed)[1], np.arange(460)
+    points[np.random.default_rng(seed).random(460) < (rows - 300) / 150] *= factor
+    habits = Habits(points, Tuning().scale_change)
+    old = habits.totals((rows < 300)[:, None], np.inf, np.array([460]))
+    assert old == pytest.approx(remembered, abs=20)
 
 
 def test_new_labels_count_in_the_next_suggestion():

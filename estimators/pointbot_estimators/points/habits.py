@@ -5,8 +5,9 @@ import numpy as np
 from pointbot_estimators.metrics import Floats
 from pointbot_estimators.points.cards import Indices
 
-# A change is sought this many estimates back, against those just before it.
-_AGES = np.geomspace(20, 500, 24).astype(int)
+# A change is sought this many estimates back. As many again are skipped before those that it is
+# compared with, since a team may take that long to move over.
+_AGES = np.geomspace(12, 500, 24).astype(int)
 _COMPARED_WITH, _LEAST_COMPARED = 150, 10
 # A team's level wanders by this variance, relative to its spread, without any change of scale.
 _WANDER = 0.04
@@ -20,11 +21,12 @@ class Habits:
         logs = np.log(points + 0.5)
         sums, squares = (np.append(0, values.cumsum()) for values in (logs, logs**2))
         known = np.arange(len(points) + 1)[:, None]
-        change = np.maximum(known - _AGES, 0)
-        first = np.maximum(change - _COMPARED_WITH, 0)
-        after, before = np.maximum(known - change, 1), np.maximum(change - first, 1)
-        new, old = (sums[known] - sums[change]) / after, (sums[change] - sums[first]) / before
-        within = squares[known] - squares[first] - after * new**2 - before * old**2
+        change, last = np.maximum(known - _AGES, 0), np.maximum(known - 2 * _AGES, 0)
+        first = np.maximum(last - _COMPARED_WITH, 0)
+        after, before = np.maximum(known - change, 1), np.maximum(last - first, 1)
+        new, old = (sums[known] - sums[change]) / after, (sums[last] - sums[first]) / before
+        within = squares[known] - squares[change] + squares[last] - squares[first]
+        within -= after * new**2 + before * old**2
         variance = np.maximum(within, 0) / (after + before) + _LEAST_VARIANCE
         strength = abs(new - old) / np.sqrt(variance * (1 / after + 1 / before + _WANDER))
         strength[before < _LEAST_COMPARED] = 0
