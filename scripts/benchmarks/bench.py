@@ -16,7 +16,7 @@ from pointbot.sandbox import Sandbox
 from tests.embeddings.gemini_server import GeminiServer
 
 LATENCY = 0.1
-#: The command sets this itself. A process that imports this module has loaded NumPy too soon to.
+#: The command sets this before NumPy loads. Importing this module loads NumPy too soon for that.
 ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 HEADER = (
     "| What | Time | Peak memory | Jira requests | Gemini requests | Note |\n" + "|---" * 6 + "|"
