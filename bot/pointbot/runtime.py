@@ -123,7 +123,7 @@ class Runtime:
         from pointbot.delivery.delivery import Delivery
 
         parts = self.jira, self.store, self.settings, self.sync, self.models, self.embedding
-        return Delivery(*parts, self.pacing, preview)
+        return Delivery(*parts, self.publisher, self.pacing, preview)
 
     def poll(self, *, once: bool, preview: "Preview | None" = None) -> "DeliverySummary":
         """One round of the worker. With `once`, nothing is put off to a next one."""

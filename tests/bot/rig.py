@@ -137,7 +137,8 @@ class Rig:
 
     def undo(self, key="APP"):
         """Returns the errors."""
-        undo = Undo(self.runtime.jira, self.runtime.store, self.runtime.pacing)
+        runtime = self.runtime
+        undo = Undo(runtime.jira, runtime.store, runtime.publisher, runtime.pacing)
         found, errors = undo.find(key)
         return errors + list(undo.remove(key, found).values())
 

@@ -25,7 +25,7 @@ def undo(
     from pointbot.words import counted
 
     with open_runtime() as runtime:
-        job = Undo(runtime.jira, runtime.store, runtime.pacing)
+        job = Undo(runtime.jira, runtime.store, runtime.publisher, runtime.pacing)
         found, errors = {}, []
         for key in map(project_key, keys or runtime.watched_projects()):
             found[key], unread = job.find(key)

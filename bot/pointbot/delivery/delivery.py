@@ -33,6 +33,7 @@ class Delivery:
         sync: Sync,
         models: Models,
         embedding: Embedding,
+        publisher: Publisher,
         pacing: Pacing,
         preview: Preview | None = None,
     ) -> None:
@@ -44,8 +45,8 @@ class Delivery:
         self.embedding = embedding
         self.pacing = pacing
         self.preview = preview
-        self.publisher = Publisher(jira, store, pacing)
-        self._writer = Writer(jira, store, self.publisher)
+        self.publisher = publisher
+        self._writer = Writer(jira, store, publisher)
 
     def facts(self, key: str) -> ProjectFacts:
         return ProjectFacts(key, self.store, self.settings, self.models, self.embedding)

@@ -13,11 +13,11 @@ _ISSUES_PER_STEP = 400
 
 
 class Undo:
-    def __init__(self, jira: Jira, store: Store, pacing: Pacing) -> None:
+    def __init__(self, jira: Jira, store: Store, publisher: Publisher, pacing: Pacing) -> None:
         self._jira = jira
         self._store = store
         self._pacing = pacing
-        self._publisher = Publisher(jira, store, pacing)
+        self._publisher = publisher
 
     def find(self, key: str) -> tuple[list[CommentStatus], list[str]]:
         """Every issue is read, so that comments are found even if the database was lost.
