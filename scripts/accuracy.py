@@ -11,7 +11,8 @@ import argparse
 import time
 from dataclasses import replace
 from functools import cache
-from itertools import product
+from itertools import chain, product
+from operator import attrgetter
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
@@ -50,14 +51,22 @@ WITHOUT = {
 
 def summary(scores):
     """Ratio is the geometric mean of each project's MAE over its median's."""
-    ratios = [s.mae / s.median_mae for s in scores if s.mae and s.median_mae]
+    return pooled_summary([[s] for s in scores])
+
+
+def pooled_summary(scores_by_project):
+    """Each project's runs are averaged first, as in one run the median may have no error."""
+    figures = attrgetter("mae", "median_mae", "rps", "coverage", "stated_coverage")
+    means = np.array([np.mean([figures(s) for s in runs], axis=0) for runs in scores_by_project])
+    ratios = [ours / median for ours, median, *_ in means if ours and median]
+    error, _, rps, held, stated = means.mean(axis=0)
     return [
-        f"{fmean(s.mae for s in scores):.3f}",
+        f"{error:.3f}",
         f"{geometric_mean(ratios):.3f}",
         f"{max(ratios):.2f}",
-        f"{fmean(s.rps for s in scores):.3f}",
-        f"{fmean(s.coverage for s in scores):.1%}",
-        f"{fmean(s.stated_coverage for s in scores):.1%}",
+        f"{rps:.3f}",
+        f"{held:.1%}",
+        f"{stated:.1%}",
     ]
 
 
@@ -150,11 +159,18 @@ class Studies:
         yield ["The prior's use of vectors", *summary(self._scores(others, holdout))]
 
     def short(self):
-        """Each project cut to its oldest issues, and to its newest."""
-        yield ["Issues", "Protocol", *HEADINGS]
-        for size in (30, 100, 300):
-            ends = (slice(size), slice(-size, None))
-            yield from self._both(size, [p.cut(end) for p in self._projects for end in ends])
+        """Runs from all over each project, each as if it were the whole history."""
+        yield ["Issues", "Protocol", "Runs", *HEADINGS, "Runs lost by 15%"]
+        for size, protocol in product((30, 100, 300), PROTOCOLS):
+            scores = [self._scores(p.runs(size, most=16), protocol) for p in self._projects]
+            lost = [s.mae > 1.15 * s.median_mae for s in chain(*scores)]
+            yield [
+                size,
+                protocol.__name__,
+                len(lost),
+                *pooled_summary(scores),
+                f"{fmean(lost):.1%}",
+            ]
 
     def young(self):
         """MAE on a project's next 60 issues after its first few, with six others as peers."""
@@ -184,10 +200,11 @@ class Studies:
         yield summary(self._scores(noise, holdout))
 
     def language(self):
-        """The newest 150 issues in a cipher that the prior cannot read, embedded anew."""
+        """Replay on runs of 150 issues, in a cipher that the prior cannot read, embedded anew."""
         yield ["Letters", "Prior", *HEADINGS]
         latin, embedder = "abcdefghijklmnopqrstuvwxyz", LocalEmbedder()
         alphabets = {
+            "Unchanged": latin,
             "Latin": "ipdfegkhomnlrtubvscjawzxyq",
             "Cyrillic": "ипдфегкхомнлртубвсцжашзчюя",
         }
@@ -199,9 +216,12 @@ class Studies:
                 (vector,) = embedder.embed([issue_text(title, body)])
                 return {"title": title, "description": body, "vector": vector}
 
-            projects = [changed(p.cut(slice(-150, None)), enciphered) for p in self._benchmark]
+            projects = [
+                [changed(run, enciphered) for run in p.runs(150, most=8)] for p in self._benchmark
+            ]
             for prior, changes in {"With": {}, "Without": {"prior": 0}}.items():
-                yield [name, prior, *summary(self._scores(projects, replay, **changes))]
+                scores = [self._scores(runs, replay, **changes) for runs in projects]
+                yield [name, prior, *pooled_summary(scores)]
 
     def change(self):
         """Replay after cards move, at once or ever more of them: MAE over the recent median's."""

@@ -79,14 +79,11 @@ def windows(projects, priors, sizes, longest=LONGEST_WINDOW):
     """Every other one has Gemini's sizes, where they were recorded."""
     found, random = [], np.random.default_rng(0)
     for project in projects:
-        cuts = [slice(-longest, None)]
+        cuts = [project.cut(slice(-longest, None))]
         for length, most in WINDOWS.items():
             if length < 0.8 * len(project):
-                starts = np.linspace(
-                    0, len(project) - length, min(most, len(project) // length + 1)
-                )
-                cuts += [slice(start, start + length) for start in starts.astype(int)]
-        for cut in map(project.cut, cuts):
+                cuts += project.runs(length, most)
+        for cut in cuts:
             if len(found) % 2:
                 stories = [replace(s, reading=sizes.get(s.key, [None])[0]) for s in cut.stories]
                 cut = replace(cut, stories=stories)

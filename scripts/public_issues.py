@@ -3,6 +3,7 @@
 import csv
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -45,6 +46,12 @@ class Project:
     def cut(self, rows):
         chosen = np.arange(len(self))[rows]
         return replace(self, stories=[self.stories[r] for r in chosen], points=self.points[chosen])
+
+    def runs(self, length: int, most: int) -> list[Self]:
+        """Up to `most` runs of `length` stories, spread evenly from the oldest to the newest."""
+        last = max(len(self) - length, 0)
+        starts = np.linspace(0, last, min(most, len(self) // length + 1)).astype(int)
+        return [self.cut(slice(start, start + length)) for start in np.unique(starts)]
 
 
 def load(data):
