@@ -155,7 +155,8 @@ class Studies:
         yield ["Without", *HEADINGS]
         for name, changes in WITHOUT.items():
             yield [name, *summary(self._scores(self._projects, holdout, **changes))]
-        others = [changed(p, lambda story: {"embedder": "another"}) for p in self._projects]
+        # Reversed vectors keep their cosines, but the prior no longer knows them.
+        others = [changed(p, lambda story: {"vector": story.vector[::-1]}) for p in self._projects]
         yield ["The prior's use of vectors", *summary(self._scores(others, holdout))]
 
     def short(self):

@@ -96,7 +96,7 @@ class StoryPointRegressor(RegressorMixin, BaseEstimator):
         rows = issues.to_dict("records")
         vectors = _embed(embedder, [issue_text(row["title"], row["description"]) for row in rows])
         return [
-            Story(**row | {"created": _moment(row["created"])}, vector=v, embedder=embedder.name)
+            Story(**row | {"created": _moment(row["created"])}, vector=v)
             for row, v in zip(rows, vectors, strict=True)
         ]
 

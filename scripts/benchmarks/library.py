@@ -64,8 +64,7 @@ def estimator(bench: Bench) -> None:
     embedder = LocalEmbedder()
     vectors = embedder.embed([issue_text(i.title, i.description) for i in issues])
     stories = [
-        Story(i.key, i.title, i.description, v, embedder=embedder.name)
-        for i, v in zip(issues, vectors, strict=True)
+        Story(i.key, i.title, i.description, v) for i, v in zip(issues, vectors, strict=True)
     ]
     points = [issue.points for issue in issues]
     for size in (200, 2000):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
+from pointbot_estimators import StoryPointRegressor
 from pointbot_estimators.embeddings.base import unit_length
 from pointbot_estimators.embeddings.local import LocalEmbedder
 from pointbot_estimators.points import pretrained
@@ -40,27 +41,29 @@ def test_the_shipped_weights_are_small_and_hold_no_text():
     assert {array.dtype.kind for array in arrays.values()} <= {"f", "i"}
 
 
-@pytest.mark.parametrize(
-    ("embedder", "ours", "reads"),
-    [
-        (LocalEmbedder().name, True, True),
-        ("", True, True),
-        ("local:folder-0123:128", True, True),
-        ("local:folder-0123:128", False, False),
-        ("", False, False),
-        ("gemini:gemini-embedding-2:384", True, False),
-    ],
-)
-def test_the_prior_reads_only_the_vectors_that_it_learned_from(embedder, ours, reads):
+@pytest.mark.parametrize(("cosine", "reads"), [(1, True), (0.28, True), (0.16, False), (0, False)])
+def test_the_prior_reads_only_vectors_like_those_that_it_learned_from(cosine, reads):
     random = np.random.default_rng(0)
-    centre = PRIOR.centre if ours else random.permutation(PRIOR.centre)
-    vectors = unit_length(centre + random.normal(0, 0.05, (20, len(centre))))
-    stories = [
-        replace(story("Work", key=f"A-{n}"), vector=v, embedder=embedder)
-        for n, v in enumerate(vectors)
-    ]
+    ours, other = unit_length(np.array([PRIOR.centre, random.permutation(PRIOR.centre)]))
+    (across,) = unit_length((other - (other @ ours) * ours)[None])
+    centre = cosine * ours + np.sqrt(1 - cosine**2) * across
+    vectors = unit_length(centre + random.normal(0, 0.03, (20, len(centre))))
+    stories = [replace(story("Work", key=f"A-{n}"), vector=v) for n, v in enumerate(vectors)]
     priors = DefaultEstimator().fit(stories, [1, 3] * 10).experience.stories.priors
     assert (priors.std() > 0.01) == reads
+
+
+def test_a_model_gives_the_same_estimates_under_any_name():
+    class Renamed(LocalEmbedder):
+        name = "local:acme/mirror:128"
+
+    stories, points = backlog(30)
+    titles = [s.title for s in stories]
+    usual, renamed = (
+        StoryPointRegressor(embedder=e).fit(titles[:20], points[:20]).suggest(titles[20:])
+        for e in (LocalEmbedder(), Renamed())
+    )
+    assert renamed == usual
 
 
 @pytest.mark.parametrize(

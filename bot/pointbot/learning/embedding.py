@@ -213,7 +213,6 @@ class Embedding:
             type=issue.type,
             components=issue.components,
             created=issue.created,
-            embedder=self.embedder.name,
             reading=reading.points,
             citable=not issue.restricted,
             scale=issue.scale,

@@ -136,7 +136,7 @@ class Encoder:
         # Stopping short of the mean leaves a direction to stories that all read the same.
         vectors = vectors_of(stories)
         centre = vectors.sum(axis=0) / np.float32(len(stories) + 1)
-        reads = prior.reads(stories[0].embedder, centre)
+        reads = prior.reads(centre)
         holders = np.minimum(np.bincount(wording.buckets, minlength=BUCKETS), len(stories))
         rarities = np.sqrt(1 + np.log((1 + len(stories)) / (1 + holders)))
         terms = tuning.title_terms, tuning.text_terms

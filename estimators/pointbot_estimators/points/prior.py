@@ -11,8 +11,7 @@ from pointbot_estimators.metrics import Floats
 from pointbot_estimators.points.wording import FIELDS, MEASURES, Wording
 
 WORD_BUCKETS = 1 << 16
-# The default local model, a folder that may hold a copy of it, or an embedder with no name.
-_MAYBE_OURS = ("local:Xenova/all-MiniLM-L6-v2:", "local:folder-")
+# Other MiniLM sentence models reach 0.28 or more, and gain by the prior. E5 stays under 0.17.
 _LEAST_COSINE = 0.2
 # A small input needs a large weight, so these scales set how far the ridge penalty trusts each.
 _MEASURE, _OPENING, _ASSUMED_TERMS = 0.3, 0.4, 10.0
@@ -28,12 +27,9 @@ class Prior:
     #: The mean of the public stories' vectors.
     centre: Vectors
 
-    def reads(self, embedder: str, centre: Vectors) -> bool:
-        """Whether vectors with this mean are like those that it learned from.
-
-        The mean tells a copy of the local model from another model in a folder.
-        """
-        if centre.shape != self.centre.shape or (embedder and not embedder.startswith(_MAYBE_OURS)):
+    def reads(self, centre: Vectors) -> bool:
+        """Whether vectors with this mean are like those that it learned from."""
+        if centre.shape != self.centre.shape:
             return False
         lengths = np.linalg.norm(centre) * np.linalg.norm(self.centre)
         return bool(centre @ self.centre > _LEAST_COSINE * lengths)

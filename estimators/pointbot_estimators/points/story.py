@@ -24,8 +24,6 @@ class Story:
     type: str = ""
     components: tuple[str, ...] = ()
     created: datetime | None = None
-    #: The name of the embedder that made `vector`, if it is known.
-    embedder: str = ""
     #: The size that a language model gave the text, on no team's scale.
     reading: float | None = None
     #: False keeps it out of `similar` and `references`. It is still learned from.
