@@ -11,7 +11,7 @@ from pointbot_estimators.metrics import Floats
 from pointbot_estimators.points.wording import FIELDS, MEASURES, Wording
 
 WORD_BUCKETS = 1 << 16
-# Other MiniLM sentence models reach 0.28 or more, and gain by the prior. E5 stays under 0.17.
+# Three MiniLM relatives reach 0.28 or more, and gain by the prior. E5 stays under 0.17, and loses.
 _LEAST_COSINE = 0.2
 # A small input needs a large weight, so these scales set how far the ridge penalty trusts each.
 _MEASURE, _OPENING, _ASSUMED_TERMS = 0.3, 0.4, 10.0
