@@ -9,7 +9,8 @@ from pydantic import ValidationError
 from pydantic_settings import SettingsError as UnparsedVariable
 
 from pointbot.errors import SettingsError
-from pointbot.settings import SECRETS, VARIABLES, Settings
+from pointbot.settings import SECRETS, Settings
+from pointbot.variables import refuse_misspelt_variables, variable_name
 
 
 def load_settings(path: Path | None) -> Settings:
@@ -23,7 +24,7 @@ def load_settings(path: Path | None) -> Settings:
             raise SettingsError(f"{path} is not TOML in UTF-8: {error}. Correct it.") from None
     for section, name in SECRETS:
         if isinstance(written.get(section), dict) and name in written[section]:
-            variable = _variable((section, name))
+            variable = variable_name((section, name))
             raise SettingsError(f"{path} holds the secret {section}.{name}. Move it to {variable}.")
     if path and isinstance(written.get("home"), str):
         # Beside the file, so that the working directory cannot change which database is used.
@@ -32,6 +33,7 @@ def load_settings(path: Path | None) -> Settings:
 
 
 def make_settings(written: dict[str, Any], path: Path | None = None) -> Settings:
+    refuse_misspelt_variables()
     written = _names_in_lower_case(written)
     try:
         return Settings(**written)
@@ -44,8 +46,8 @@ def make_settings(written: dict[str, Any], path: Path | None = None) -> Settings
         name = ".".join(
             p.upper() if (n, place[0]) == (1, "project") else p for n, p in enumerate(place)
         )
-        if _variable(place) in os.environ:
-            name = _variable(place)
+        if variable_name(place) in os.environ:
+            name = variable_name(place)
         elif path and place[0] in written:
             name += f" in {path}"
         if problem["type"] == "extra_forbidden":
@@ -63,7 +65,3 @@ def _names_in_lower_case(table: dict[str, Any]) -> dict[str, Any]:
         name.lower(): _names_in_lower_case(value) if isinstance(value, dict) else value
         for name, value in table.items()
     }
-
-
-def _variable(place: tuple[str, ...]) -> str:
-    return VARIABLES.get(place, "POINTBOT_" + "__".join(place).upper())

@@ -103,3 +103,41 @@ def test_a_variable_adds_to_its_projects_and_teams_section(monkeypatch):
     settings = load('[project.APP]\nmode = "silent"\n[project.APP.team.iOS]\njql = "labels = ios"')
     team = settings.policy(Scope("APP", "ios"))
     assert (team.mode, team.hourly_cap) == ("silent", 5)
+
+
+@pytest.mark.parametrize(
+    ("slip", "meant"),
+    [
+        ("POINTBOT_DEFAULTS_MODE", "POINTBOT_DEFAULTS__MODE"),
+        ("POINTBOT_DEFAULT__VISIBILITY", "POINTBOT_DEFAULTS__VISIBILITY"),
+        ("POINTBOT_DEFAULT_MODE", "POINTBOT_DEFAULTS__MODE"),
+        ("POINTBOT_MODE", "POINTBOT_DEFAULTS__MODE"),
+        ("POINTBOT_LOCAL_MODEL", "POINTBOT_LOCAL__MODEL"),
+        ("POINTBOT_POLL__SECONDS", "POINTBOT_POLL_SECONDS"),
+        ("POINTBOT_EMBEDER", "POINTBOT_EMBEDDER"),
+        ("POINTBOT_JIRA_API_TOKEN", "JIRA_API_TOKEN"),
+        ("POINTBOT_PROJECT_APP_MODE", "POINTBOT_PROJECT__KEY__MODE"),
+        ("POINTBOT_PROJECT_MY_APP__TEAM__IOS__HOURLY_CAP", "POINTBOT_PROJECT__KEY__HOURLY_CAP"),
+    ],
+)
+def test_a_misspelt_variable_is_refused_without_its_value(monkeypatch, slip, meant):
+    monkeypatch.setenv(slip, "hunter2")
+    with pytest.raises(SettingsError) as refused:
+        load_settings(None)
+    assert str(refused.value) == f"There is no setting {slip}. Did you mean {meant}?"
+
+
+def test_a_deployments_own_variables_are_left_alone(monkeypatch):
+    expected = load_settings(None)
+    own = "VERSION IMAGE SERVICE_HOST PORT DATABASE_USER DATABASE_PASSWORD PROJECT_ID DEPLOY_MODE"
+    for name in own.split():
+        monkeypatch.setenv(f"POINTBOT_{name}", "1")
+    monkeypatch.setenv("POINTBOT_HTTP_PORT", "tcp://127.0.0.1:8080")
+    monkeypatch.setenv("POINTBOT_MODE", "")
+    assert load_settings(None) == expected
+
+
+def test_a_variable_may_feed_the_right_one(monkeypatch):
+    monkeypatch.setenv("POINTBOT_JIRA_API_TOKEN", "token")
+    monkeypatch.setenv("JIRA_API_TOKEN", "token")
+    assert load_settings(None).jira.api_token.get_secret_value() == "token"
