@@ -8,7 +8,7 @@ from pointbot.errors import SettingsError
 from pointbot.policy import Policy, Section
 from pointbot.settings import VARIABLES, ProjectSettings, Settings
 
-_PREFIX = "POINTBOT_"
+_PREFIX = Settings.model_config["env_prefix"]
 _LEAST_LIKENESS = 0.9
 _OF_A_PROJECT = re.compile(rf"^projects?_.+?_(?=({'|'.join(ProjectSettings.model_fields)})$)")
 
@@ -23,13 +23,13 @@ def refuse_misspelt_variables() -> None:
     Only near misses count, since deployments keep variables of their own under the prefix.
     """
     for variable, value in os.environ.items():
+        # Kubernetes sets POINTBOT_HTTP_PORT to such an address for a service named pointbot-http.
+        if not variable.upper().startswith(_PREFIX) or not value or value.startswith("tcp://"):
+            continue
         name = variable[len(_PREFIX) :].lower()
         unread = name.partition("__")[0] not in Settings.model_fields
-        # Kubernetes sets POINTBOT_HTTP_PORT to such an address for a service named pointbot-http.
-        if variable.upper().startswith(_PREFIX) and unread and value and value[:6] != "tcp://":
-            meant = _meant(name)
-            if meant and not os.environ.get(meant):
-                raise SettingsError(f"There is no setting {variable}. Did you mean {meant}?")
+        if unread and (meant := _meant(name)) and not os.environ.get(meant):
+            raise SettingsError(f"There is no setting {variable}. Did you mean {meant}?")
 
 
 def _meant(name: str) -> str | None:
