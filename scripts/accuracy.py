@@ -161,16 +161,18 @@ class Studies:
 
     def short(self):
         """Runs from all over each project, each as if it were the whole history."""
-        yield ["Issues", "Protocol", "Runs", *HEADINGS, "Runs lost by 15%"]
+        yield ["Issues", "Protocol", "Runs", *HEADINGS, "Runs lost by 15%", "Worst run"]
         for size, protocol in product((30, 100, 300), PROTOCOLS):
             scores = [self._scores(p.runs(size, most=16), protocol) for p in self._projects]
             lost = [s.mae > 1.15 * s.median_mae for s in chain(*scores)]
+            worst = max(s.mae / s.median_mae for s in chain(*scores) if s.median_mae)
             yield [
                 size,
                 protocol.__name__,
                 len(lost),
                 *pooled_summary(scores),
                 f"{fmean(lost):.1%}",
+                f"{worst:.2f}",
             ]
 
     def young(self):
